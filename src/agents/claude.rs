@@ -1,0 +1,62 @@
+//! Claude Code.
+
+use super::payload::Payload;
+use super::wiring::{self, Launcher, TIMEOUT_S, Wiring};
+use super::{Agent, COMMON_EVENTS, Event, block, common_context};
+use crate::json::{Json, object};
+use std::env;
+
+/// A waiter that times out wakes nothing, and the next turn's end starts another.
+const WAITER_TIMEOUT_S: i64 = 7 * 24 * 3600;
+
+pub const AGENT: Agent = Agent {
+    name: "claude",
+    title: "Claude Code",
+    folder: Some(".claude"),
+    approval: "start it in the clone's top folder and accept the folder-trust dialog",
+    hooks,
+    mcp: wiring::shared_mcp,
+    project_variable: Some("CLAUDE_PROJECT_DIR"),
+    max_bytes: 10_000,
+    max_continuations: 8,
+    context: common_context,
+    continuation: block,
+    is_impostor,
+    discards_start: |_| false,
+    can_be_woken,
+};
+
+fn hooks(launcher: &Launcher) -> Wiring {
+    let program = launcher.program(r#""$CLAUDE_PROJECT_DIR""#);
+    let handlers = |event| {
+        let answer =
+            object! {"type": "command", "command": wiring::guarded(&program, "claude", event), "timeout": TIMEOUT_S};
+        // The waiter's exit code and standard error are its answer, so they cannot be guarded in the usual way.
+        let waiter = object! {
+            "type": "command",
+            "command": format!("command -v {program} >/dev/null || exit 0; exec {program} hook claude idle"),
+            "async": true,
+            "asyncRewake": true,
+            "rewakeMessage": "From routines:",
+            "rewakeSummary": "A scheduled prompt is due",
+            "timeout": WAITER_TIMEOUT_S,
+        };
+        Json::list([Some(answer), (event != Event::Prompt).then_some(waiter)].into_iter().flatten())
+    };
+    Wiring::json(".claude/settings.json", wiring::hook_groups(COMMON_EVENTS, handlers))
+}
+
+/// Copilot and Cursor run Claude's entries too. Only Copilot's payload has a timestamp.
+fn is_impostor(payload: &Payload) -> bool {
+    let is_own_session = || {
+        env::var_os("COPILOT_CLI").is_none()
+            && env::var("CLAUDE_CODE_SESSION_ID").is_ok_and(|id| Some(&*id) == payload.session())
+    };
+    payload.has("cursor_version") || (payload.has("timestamp") && !is_own_session())
+}
+
+/// Headless, a waiter wakes nothing and only delays the exit.
+fn can_be_woken() -> bool {
+    env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|attended| attended != "0")
+        && !env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry.starts_with("sdk-"))
+}

@@ -1,0 +1,42 @@
+//! Gemini CLI. It reads its settings in the folder where it starts, and runs hooks there.
+
+use super::wiring::{self, Content, Launcher, TIMEOUT_S, Wiring};
+use super::{Agent, Event, block, nested_context};
+use crate::json::{Json, object};
+
+const EVENTS: [(Event, &str); 3] =
+    [(Event::Start, "SessionStart"), (Event::Prompt, "BeforeAgent"), (Event::Stop, "AfterAgent")];
+
+pub const AGENT: Agent = Agent {
+    name: "gemini",
+    title: "Gemini CLI",
+    folder: Some(".gemini"),
+    approval: "start it in the clone's top folder and trust the folder",
+    hooks,
+    mcp,
+    project_variable: Some("GEMINI_PROJECT_DIR"),
+    max_bytes: 40_000,
+    max_continuations: 8,
+    context: |event, text| nested_context(EVENTS[event as usize].1, text),
+    continuation: block,
+    is_impostor: |_| false,
+    discards_start: |payload| payload.source() == Some("clear"),
+    can_be_woken: || false,
+};
+
+fn settings(template: Json) -> Wiring {
+    Wiring { path: ".gemini/settings.json".into(), content: Content::Json { template, comments: true } }
+}
+
+fn hooks(launcher: &Launcher) -> Wiring {
+    let handlers = |event: Event| {
+        let (name, command) =
+            (format!("routines-{}", event.name()), wiring::guarded(&launcher.program("."), "gemini", event));
+        Json::list([object! {"name": name, "type": "command", "command": command, "timeout": TIMEOUT_S * 1000}])
+    };
+    settings(wiring::hook_groups(EVENTS, handlers))
+}
+
+fn mcp(launcher: &Launcher) -> Wiring {
+    settings(wiring::mcp_servers(launcher, object! {}))
+}

@@ -1,0 +1,88 @@
+//! Coding agents: one small adapter each, over shared logic for what a hook says.
+
+mod claude;
+mod codex;
+mod copilot;
+mod gemini;
+pub mod hook;
+mod kimi;
+mod news;
+mod payload;
+mod session;
+pub mod trust;
+pub mod wiring;
+
+use crate::json::{Json, object};
+use payload::Payload;
+use wiring::{Launcher, Wiring};
+
+pub const AGENTS: &[&Agent] = &[&claude::AGENT, &codex::AGENT, &gemini::AGENT, &copilot::AGENT, &kimi::AGENT];
+pub const AGENT_NAMES: &[&str] = &[AGENTS[0].name, AGENTS[1].name, AGENTS[2].name, AGENTS[3].name, AGENTS[4].name];
+pub const EVENT_NAMES: &[&str] = &["start", "prompt", "stop", "idle"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Event {
+    Start,
+    Prompt,
+    Stop,
+    Idle,
+}
+
+/// All that differs between agents.
+pub struct Agent {
+    /// As typed, and also its program's name.
+    pub name: &'static str,
+    pub title: &'static str,
+    /// The folder that shows it is used in a clone. Without one, its hooks are per user and it is never assumed.
+    pub folder: Option<&'static str>,
+    /// What the user must still do before hooks run.
+    pub approval: &'static str,
+    pub hooks: fn(&Launcher) -> Wiring,
+    pub mcp: fn(&Launcher) -> Wiring,
+    /// The variable that names the folder it was started in.
+    project_variable: Option<&'static str>,
+    /// The most text that it passes on whole.
+    max_bytes: usize,
+    /// How many times in a row a turn may be continued.
+    max_continuations: u64,
+    context: fn(Event, &str) -> Json,
+    continuation: fn(&str) -> Json,
+    /// Whether another agent is running this one's entry, and would discard the answer.
+    is_impostor: fn(&Payload) -> bool,
+    /// Whether the answer to this start event would be discarded.
+    discards_start: fn(&Payload) -> bool,
+    /// Whether a sleeping hook can wake it at present.
+    can_be_woken: fn() -> bool,
+}
+
+impl Agent {
+    pub fn named(name: &str) -> Option<&'static Agent> {
+        AGENTS.iter().copied().find(|agent| agent.name == name)
+    }
+}
+
+impl Event {
+    pub fn named(name: &str) -> Option<Event> {
+        [Event::Start, Event::Prompt, Event::Stop, Event::Idle].into_iter().find(|event| event.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        EVENT_NAMES[self as usize]
+    }
+}
+
+/// The names that Claude Code gave the events, which Codex and Kimi share.
+const COMMON_EVENTS: [(Event, &str); 3] =
+    [(Event::Start, "SessionStart"), (Event::Prompt, "UserPromptSubmit"), (Event::Stop, "Stop")];
+
+fn nested_context(event_name: &str, text: &str) -> Json {
+    object! {"hookSpecificOutput": object! {"hookEventName": event_name, "additionalContext": text}}
+}
+
+fn common_context(event: Event, text: &str) -> Json {
+    nested_context(COMMON_EVENTS[event as usize].1, text)
+}
+
+fn block(text: &str) -> Json {
+    object! {"decision": "block", "reason": text}
+}

@@ -1,0 +1,59 @@
+//! What an agent sends a hook on standard input. None of it is trusted, and all of it may be missing.
+
+use crate::cron::is_session_id;
+use crate::error::{Result, refuse};
+use crate::json::{self, Json};
+use crate::sys::streams::{Stream, wait_readable};
+use std::io::Read;
+use std::os::fd::AsFd;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+const MAX_BYTES: usize = 16 << 20;
+const PATIENCE: Duration = Duration::from_millis(500);
+
+pub struct Payload(Json);
+
+impl Payload {
+    pub fn read() -> Result<Payload> {
+        let (began, mut input) = (Instant::now(), Stream::Input.file());
+        let (mut bytes, mut buffer) = (Vec::new(), [0; 4096]);
+        // A prompt cut by JavaScript may hold half a surrogate pair.
+        let parse = |bytes: &[u8]| json::parse_loosely(bytes).ok().map(|(json, _)| json);
+        while let Some(left) = PATIENCE.checked_sub(began.elapsed())
+            && wait_readable(&[Some(input.as_fd())], Some(left))[0]
+            && let Ok(count @ 1..) = input.read(&mut buffer)
+        {
+            // Most payloads come in one piece, some time before the stream is closed.
+            if let Some(json) = bytes.is_empty().then(|| parse(&buffer[..count])).flatten() {
+                return Ok(Payload(json));
+            }
+            bytes.extend(&buffer[..count]);
+            if bytes.len() > MAX_BYTES {
+                refuse!("the hook's payload is larger than the limit of 16 MiB");
+            }
+        }
+        Ok(Payload(parse(String::from_utf8_lossy(&bytes).as_bytes()).unwrap_or_default()))
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.0.get(key).is_some()
+    }
+
+    pub fn session(&self) -> Option<&str> {
+        self.0.text("session_id").or(self.0.text("sessionId")).filter(|id| is_session_id(id))
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.0.text("cwd").map(Path::new).filter(|folder| folder.is_absolute())
+    }
+
+    pub fn source(&self) -> Option<&str> {
+        self.0.text("source")
+    }
+
+    /// Whether this turn end follows one that a hook continued.
+    pub fn is_continued(&self) -> bool {
+        self.0.get("stop_hook_active").and_then(Json::as_bool) == Some(true)
+    }
+}

@@ -1,0 +1,91 @@
+//! Printing: colour and a live line on a terminal, plain text in a pipe, and no stray commands under GitHub Actions.
+
+use crate::error::{Context, Result};
+use crate::routine::github;
+use crate::routine::outcome::Status;
+use crate::routine::report::{Painter, unpainted};
+use crate::sys::streams::{Stream, terminal_columns};
+use crate::text;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::time::Duration;
+
+const ERASE_LINE: &str = "\r\x1b[K";
+
+pub fn write(stream: Stream, text: &str) -> io::Result<()> {
+    if github::is_active() {
+        stream.file().write_all(github::defuse(text).as_bytes())
+    } else {
+        stream.file().write_all(text.as_bytes())
+    }
+}
+
+/// Prints a command's answer and gives exit code 0. A reader that has left is no error.
+pub fn print(text: &str) -> Result<u8> {
+    match write(Stream::Output, text) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).to("print"),
+        _ => Ok(0),
+    }
+}
+
+/// Prints each line of `message` on standard error, under our name.
+pub fn warn(message: &str) {
+    let line =
+        |line: &str| if line.starts_with("usage: ") { format!("{line}\n") } else { format!("routines: {line}\n") };
+    let _ = write(Stream::Error, &text::visible(message).lines().map(line).collect::<String>());
+}
+
+fn is_terminal() -> bool {
+    Stream::Output.file().is_terminal() && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb")
+}
+
+pub fn painter() -> Painter {
+    if !is_terminal() || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
+        return unpainted;
+    }
+    |status| {
+        let colour = match status {
+            Status::Ok => 32,
+            Status::Attention => 33,
+            Status::Skipped => 36,
+            Status::Fail | Status::Timeout => 31,
+        };
+        format!("\x1b[{colour}m{}\x1b[0m", status.name())
+    }
+}
+
+/// A run's output. The run goes on even when nobody can be told.
+pub struct Progress {
+    is_live: bool,
+    has_live_line: bool,
+}
+
+impl Progress {
+    pub fn new() -> Progress {
+        Progress { is_live: is_terminal(), has_live_line: false }
+    }
+
+    pub fn say(&mut self, line: &str) {
+        self.clear();
+        let _ = write(Stream::Output, &format!("{line}\n"));
+    }
+
+    pub fn show_running(&mut self, running: &[(&str, Duration)]) {
+        if self.is_live {
+            let each: Vec<_> =
+                running.iter().map(|(name, elapsed)| format!("{name} {:.1} s", elapsed.as_secs_f64())).collect();
+            // A line that wraps cannot be erased.
+            let line = format!("  running {}", each.join(", "));
+            let _ = write(
+                Stream::Output,
+                &format!("{ERASE_LINE}{}", text::head(&line, terminal_columns().unwrap_or(80) - 1)),
+            );
+            self.has_live_line = true;
+        }
+    }
+
+    pub fn clear(&mut self) {
+        if std::mem::take(&mut self.has_live_line) {
+            let _ = write(Stream::Output, ERASE_LINE);
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! `run`, in the foreground and the background.
+
+use super::console::{self, Progress};
+use super::parse::Call;
+use crate::error::Result;
+use crate::project::Project;
+use crate::routine::outcome::{Outcome, Status};
+use crate::routine::overview::Overview;
+use crate::routine::registry::Registry;
+use crate::routine::run::{Event, MAX_JOBS, Options, Run, Selection, Start};
+use crate::routine::state::State;
+use crate::routine::{background, brief, github, lock, report};
+use crate::sys::signals;
+use crate::sys::streams::Stream;
+use std::io::Write;
+
+struct Runner<'a> {
+    call: &'a Call<'a>,
+    project: &'a Project,
+    registry: &'a Registry,
+    options: Options,
+    is_strict: bool,
+    progress: Progress,
+}
+
+pub fn run(call: &Call) -> Result<u8> {
+    let options =
+        Options { jobs: call.number("--jobs", 1..=MAX_JOBS)?, budget: call.seconds("--budget")?, owns_process: true };
+    let project = call.project()?;
+    let registry = Registry::load(&project)?;
+    let is_strict = call.has("--strict") && !call.has("--background");
+    Runner { call, project: &project, registry: &registry, options, is_strict, progress: Progress::new() }.run()
+}
+
+fn selection(call: &Call) -> Selection {
+    match call.texts("--name") {
+        names if !names.is_empty() => Selection::Named(names.into_iter().map(String::from).collect()),
+        _ if call.has("--due") => Selection::Due,
+        _ if call.has("--ci") => Selection::Ci,
+        _ if call.has("--failed") => Selection::Failed,
+        _ => Selection::All,
+    }
+}
+
+impl Runner<'_> {
+    fn run(mut self) -> Result<u8> {
+        let (project, registry, selection) = (self.project, self.registry, selection(self.call));
+        // A first look without the lock, so that an idle call writes nothing.
+        let before = State::load(project)?;
+        let wanted = selection.pick(registry, &before)?;
+        let mut start =
+            if wanted.is_empty() { Start::Nothing } else { Run::prepare(project, registry, &selection, false)? };
+        if self.is_strict && matches!(start, Start::Busy) {
+            console::warn("waiting for another run to end");
+            start = Run::prepare(project, registry, &selection, true)?;
+        }
+        let failed_elsewhere = self.is_strict && self.failed_in_another_run(&wanted, &start)?;
+        let is_background = self.call.has("--background");
+        let mut failed = false;
+        match start {
+            Start::Ready(run) if is_background => self.detach(run)?,
+            Start::Ready(run) => failed = self.attend(run)?,
+            Start::Busy => {
+                let notice = project.show(&project.store.path().join(lock::NOTICE));
+                self.progress.say(&format!("routines: another run is in progress ({notice}); nothing started"));
+            }
+            Start::Nothing if is_background => {}
+            Start::Nothing if matches!(selection, Selection::Failed) => {
+                self.progress.say("routines: no recorded result needs a look")
+            }
+            Start::Nothing => self.progress.say("routines: nothing is due"),
+        }
+        if is_background {
+            self.progress.say(&brief::plain(&Overview::live(project, registry, &before)?));
+        }
+        Ok((failed || failed_elsewhere).into())
+    }
+
+    fn fails(&self, outcome: &Outcome) -> bool {
+        matches!(outcome.status, Status::Fail | Status::Timeout)
+            || (self.is_strict && (outcome.status == Status::Attention || outcome.could_not_start))
+    }
+
+    /// Routines that were due a moment ago may have been run by somebody else. Their results count as ours.
+    fn failed_in_another_run(&mut self, wanted: &[usize], start: &Start) -> Result<bool> {
+        let ours: std::collections::BTreeSet<_> =
+            if let Start::Ready(run) = start { run.names().into_iter().collect() } else { Default::default() };
+        let theirs: Vec<_> = wanted
+            .iter()
+            .map(|index| &self.registry.routines[*index])
+            .filter(|routine| !ours.contains(routine.name.as_str()))
+            .collect();
+        let state = if theirs.is_empty() { State::default() } else { State::load(self.project)? };
+        let results: Vec<_> =
+            theirs.into_iter().filter_map(|routine| Some((routine, state.last(&routine.name)?))).collect();
+        results.iter().for_each(|(routine, outcome)| self.show(&Event::Finished(routine, outcome)));
+        Ok(results.iter().any(|(_, outcome)| self.fails(outcome)))
+    }
+
+    fn detach(&mut self, run: Run) -> Result<()> {
+        let names = run.names().join(", ");
+        let title: Vec<_> = self.call.arguments.iter().map(|argument| argument.to_string_lossy()).collect();
+        background::start(run, &self.options, &title.join(" "))?;
+        self.progress.say(&format!("routines: started in the background: {names}."));
+        Ok(())
+    }
+
+    /// Runs in the foreground, and says whether the run failed.
+    fn attend(&mut self, run: Run) -> Result<bool> {
+        self.progress.say(&report::opening_line(&run));
+        let (mut failed, mut any_finished) = (false, false);
+        let ended = run.execute(&self.options.clone(), &mut |event| {
+            if let Event::Finished(_, outcome) = event {
+                (failed, any_finished) = (failed || self.fails(outcome), true);
+            }
+            self.show(&event);
+        });
+        self.progress.clear();
+        let ended = ended?;
+        self.progress.say(&crate::text::one_line(&report::closing_line(self.project.store.path())));
+        github::append_step_summary(|| {
+            Overview::new(self.project, self.registry, &ended.state, None)
+                .as_ref()
+                .map(report::summary)
+                .unwrap_or_default()
+        });
+        if let Some(signal) = ended.signal {
+            signals::die_by(signal);
+        }
+        Ok(failed || ended.signal.is_some() || (self.is_strict && !any_finished))
+    }
+
+    fn show(&mut self, event: &Event) {
+        match event {
+            Event::Running(running) => self.progress.show_running(running),
+            Event::Warning(warning) => console::warn(warning),
+            _ => report::event_line(event, &self.options, console::painter())
+                .iter()
+                .for_each(|line| self.progress.say(line)),
+        }
+        if let Event::Finished(routine, outcome) = event
+            && let Some(annotation) = github::is_active().then(|| github::annotation(&routine.name, outcome)).flatten()
+        {
+            let _ = Stream::Output.file().write_all(annotation.as_bytes());
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! The reader: RFC 8259, with a message for each mistake that people commonly make.
+
+use super::{Json, Member, Value, quote};
+
+const MAX_DEPTH: usize = 128;
+
+/// A mistake at a byte offset.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Flaw {
+    pub at: usize,
+    pub message: String,
+}
+
+impl Flaw {
+    fn new(at: usize, message: impl Into<String>) -> Flaw {
+        Flaw { at, message: message.into() }
+    }
+}
+
+/// One `PLACE:LINE:COLUMN: MESSAGE` line for each flaw in `source`, in order.
+pub fn describe(place: &str, source: &[u8], mut flaws: Vec<Flaw>) -> String {
+    flaws.sort_by_key(|flaw| flaw.at);
+    let (mut line, mut column, mut counted) = (1, 1, if source.starts_with(BOM) { BOM.len() } else { 0 });
+    let lines = flaws.iter().map(|flaw| {
+        for at in counted..flaw.at {
+            match source[at] {
+                b'\r' if source.get(at + 1) == Some(&b'\n') => {}
+                b'\r' | b'\n' => (line, column) = (line + 1, 1),
+                0x80..0xc0 => {}
+                _ => column += 1,
+            }
+        }
+        counted = counted.max(flaw.at);
+        format!("{place}:{line}:{column}: {}", flaw.message)
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+const BOM: &[u8] = "\u{feff}".as_bytes();
+
+/// `bytes` as text, or the reason that they are not UTF-8.
+pub fn decode(bytes: &[u8]) -> Result<&str, Flaw> {
+    if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, ..] | [_, 0, ..]) {
+        return Err(Flaw::new(0, "the file is not UTF-8 (it looks like UTF-16 or UTF-32); save it as UTF-8"));
+    }
+    str::from_utf8(bytes)
+        .map_err(|error| Flaw::new(error.valid_up_to(), "the file is not UTF-8 here; save it as UTF-8"))
+}
+
+/// Reads one value, after an optional byte order mark. Duplicate keys and half surrogate pairs are refused.
+pub fn parse(bytes: &[u8]) -> Result<Json, Flaw> {
+    strictly(read(bytes, false)?)
+}
+
+/// As [`parse`], with `//` and `/* */` comments allowed.
+pub fn parse_with_comments(bytes: &[u8]) -> Result<Json, Flaw> {
+    strictly(read(bytes, true)?)
+}
+
+/// As [`parse`], but hands back duplicate keys and half surrogate pairs beside the value.
+pub fn parse_loosely(bytes: &[u8]) -> Result<(Json, Vec<Flaw>), Flaw> {
+    read(bytes, false)
+}
+
+fn strictly((json, flaws): (Json, Vec<Flaw>)) -> Result<Json, Flaw> {
+    flaws.into_iter().next().map_or(Ok(json), Err)
+}
+
+fn read(bytes: &[u8], comments: bool) -> Result<(Json, Vec<Flaw>), Flaw> {
+    let at = if bytes.starts_with(BOM) { BOM.len() } else { 0 };
+    let mut reader = Reader { text: decode(bytes)?, at, comments, flaws: Vec::new() };
+    if reader.next_token().is_none() {
+        return Err(Flaw::new(0, "the file is empty; it needs a JSON value"));
+    }
+    let json = reader.value(0)?;
+    match reader.next_token() {
+        None => Ok((json, reader.flaws)),
+        Some(_) => Err(reader.unexpected("the end of the file")),
+    }
+}
+
+/// The offset of the first byte from `at` on that is neither white space nor in a comment.
+pub(super) fn skip_trivia(text: &str, mut at: usize, comments: bool) -> usize {
+    loop {
+        at += match &text.as_bytes()[at..] {
+            [b' ' | b'\t' | b'\n' | b'\r', ..] => 1,
+            [b'/', b'/', ..] if comments => text[at..].find(['\r', '\n']).unwrap_or(text.len() - at),
+            [b'/', b'*', ..] if comments => match text[at + 2..].find("*/") {
+                Some(length) => length + 4,
+                None => return at,
+            },
+            _ => return at,
+        };
+    }
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    at: usize,
+    comments: bool,
+    flaws: Vec<Flaw>,
+}
+
+impl Reader<'_> {
+    fn peek(&self) -> Option<u8> {
+        self.text.as_bytes().get(self.at).copied()
+    }
+
+    fn next_token(&mut self) -> Option<u8> {
+        self.at = skip_trivia(self.text, self.at, self.comments);
+        self.peek()
+    }
+
+    fn eat(&mut self, expected: &str) -> bool {
+        let found = self.text.as_bytes()[self.at..].starts_with(expected.as_bytes());
+        self.at += if found { expected.len() } else { 0 };
+        found
+    }
+
+    fn unexpected(&self, expected: &str) -> Flaw {
+        let rest = &self.text[self.at..];
+        let starts = |openings: &[&str]| openings.iter().any(|opening| rest.starts_with(opening));
+        let message = match rest.chars().next() {
+            None => format!("the file ends where {expected} should be; it may be cut short"),
+            _ if starts(&["//", "/*", "#"]) => "JSON has no comments; remove this comment".into(),
+            _ if starts(&["<<<<<<<", "=======", ">>>>>>>"]) => "a merge conflict marker; resolve the conflict".into(),
+            Some(mark @ ('\'' | '‘' | '’' | '“' | '”')) => {
+                format!("JSON needs straight double quotes; replace {mark} with \"")
+            }
+            Some(found) if found.is_ascii_graphic() => format!("not JSON: expected {expected}, found '{found}'"),
+            Some(found) => {
+                format!("not JSON: expected {expected}, found the character U+{:04X}; remove it", found as u32)
+            }
+        };
+        Flaw::new(self.at, message)
+    }
+
+    fn value(&mut self, depth: usize) -> Result<Json, Flaw> {
+        let first = self.next_token();
+        let start = self.at as u32;
+        let value = match first {
+            Some(b'[' | b'{') if depth == MAX_DEPTH => {
+                return Err(Flaw::new(self.at, format!("nested deeper than the limit of {MAX_DEPTH} levels")));
+            }
+            Some(b'[') => Value::List(self.sequence("]", |reader| reader.value(depth + 1))?),
+            Some(b'{') => {
+                let members = self.sequence("}", |reader| reader.member(depth + 1))?;
+                self.note_duplicates(&members);
+                Value::Object(members)
+            }
+            Some(b'"') => Value::Text(self.string()?),
+            Some(b'-' | b'0'..=b'9') => self.number()?,
+            _ if self.eat("true") => Value::Bool(true),
+            _ if self.eat("false") => Value::Bool(false),
+            _ if self.eat("null") => Value::Null,
+            _ => return Err(self.unexpected("a value (a \"string\", number, true, false, null, list or object)")),
+        };
+        Ok(Json { value, start, end: self.at as u32 })
+    }
+
+    fn sequence<T>(&mut self, closer: &str, item: impl Fn(&mut Self) -> Result<T, Flaw>) -> Result<Vec<T>, Flaw> {
+        let mut items = Vec::new();
+        self.at += 1;
+        self.next_token();
+        while !self.eat(closer) {
+            if !items.is_empty() {
+                let comma = self.at;
+                if !self.eat(",") {
+                    return Err(self.unexpected(&format!("a comma or '{closer}'")));
+                }
+                if self.next_token() == closer.bytes().next() {
+                    return Err(Flaw::new(comma, "JSON allows no trailing comma; remove it"));
+                }
+            }
+            items.push(item(self)?);
+            self.next_token();
+        }
+        Ok(items)
+    }
+
+    fn member(&mut self, depth: usize) -> Result<Member, Flaw> {
+        if self.peek() != Some(b'"') {
+            return Err(self.unexpected("a key in double quotes"));
+        }
+        let (key_start, key) = (self.at as u32, self.string()?);
+        self.next_token();
+        if !self.eat(":") {
+            return Err(self.unexpected("a colon"));
+        }
+        Ok(Member { key, key_start, json: self.value(depth)? })
+    }
+
+    fn note_duplicates(&mut self, members: &[Member]) {
+        let mut seen = std::collections::BTreeSet::new();
+        for (index, member) in members.iter().enumerate() {
+            // Most objects are small, and comparing a few keys is cheaper than a set.
+            let repeated = match members.len() {
+                ..=16 => members[..index].iter().any(|earlier| earlier.key == member.key),
+                _ => !seen.insert(member.key.as_str()),
+            };
+            if repeated {
+                let message = format!("duplicate key {}; keep one of them", quote(&member.key));
+                self.flaws.push(Flaw::new(member.key_start as usize, message));
+            }
+        }
+    }
+
+    fn number(&mut self) -> Result<Value, Flaw> {
+        let start = self.at;
+        self.eat("-");
+        if !self.eat("0") {
+            self.digits()?;
+        }
+        if self.eat(".") {
+            self.digits()?;
+        }
+        if self.eat("e") || self.eat("E") {
+            let _signed = self.eat("+") || self.eat("-");
+            self.digits()?;
+        }
+        Ok(Value::Number(self.text[start..self.at].into()))
+    }
+
+    fn digits(&mut self) -> Result<(), Flaw> {
+        let count = self.text[self.at..].bytes().take_while(u8::is_ascii_digit).count();
+        self.at += count;
+        if count == 0 { Err(self.unexpected("a digit")) } else { Ok(()) }
+    }
+
+    fn string(&mut self) -> Result<String, Flaw> {
+        let opening = self.at;
+        self.at += 1;
+        let mut string = String::new();
+        loop {
+            let rest = &self.text[self.at..];
+            let plain =
+                rest.bytes().position(|byte| byte == b'"' || byte == b'\\' || byte < b' ').unwrap_or(rest.len());
+            string.push_str(&rest[..plain]);
+            self.at += plain;
+            match self.peek() {
+                Some(b'"') => break self.at += 1,
+                Some(b'\\') => string.push(self.escape()?),
+                None | Some(b'\n' | b'\r') => {
+                    return Err(Flaw::new(opening, "this string does not end on its line; add the closing \""));
+                }
+                Some(byte) => {
+                    return Err(Flaw::new(
+                        self.at,
+                        format!("a raw control character in a string; write \\u{byte:04x}"),
+                    ));
+                }
+            }
+        }
+        Ok(string)
+    }
+
+    fn escape(&mut self) -> Result<char, Flaw> {
+        let start = self.at;
+        let wrong = || Flaw::new(start, r"not a JSON escape; write a backslash as \\");
+        let letter = *self.text.as_bytes().get(start + 1).ok_or_else(wrong)?;
+        if let Some(index) = br#""\/bfnrt"#.iter().position(|known| *known == letter) {
+            self.at += 2;
+            return Ok(b"\"\\/\x08\x0c\n\r\t"[index].into());
+        }
+        let mut code = self.code_unit().ok_or_else(wrong)?;
+        self.at += 6;
+        if let (0xd800..0xdc00, Some(low @ 0xdc00..0xe000)) = (code, self.code_unit()) {
+            code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
+            self.at += 6;
+        }
+        Ok(char::from_u32(code).unwrap_or_else(|| {
+            self.flaws
+                .push(Flaw::new(start, "half of a surrogate pair is not a character; remove it or add the other half"));
+            char::REPLACEMENT_CHARACTER
+        }))
+    }
+
+    fn code_unit(&self) -> Option<u32> {
+        let digits = self.text.as_bytes().get(self.at..self.at + 6)?.strip_prefix(br"\u")?;
+        digits.iter().try_fold(0, |code, digit| Some(code * 16 + char::from(*digit).to_digit(16)?))
+    }
+}

@@ -1,0 +1,60 @@
+//! Recurring read-only checks and scheduled prompts that stay with a git clone.
+//!
+//! The library does what the `routines` command does with checks: load the registry, see what is due, run it, and
+//! read the results.
+//!
+//! ```
+//! use routines::{Options, Project, Registry, Run, Selection, Start, State, Status, Time};
+//! # let clone = std::env::temp_dir().join(format!("routines-example-{}", std::process::id()));
+//! # std::fs::create_dir_all(clone.join("docs"))?;
+//! # std::fs::write(clone.join("docs/routines.json"), r#"{"routines": [{"name": "links", "cadence": "daily",
+//! #     "timeout_s": 10, "command": ["sh", "-c", "echo 2 dead links; exit 3"], "why": "Links rot"}]}"#)?;
+//!
+//! let project = Project::find(&clone)?;
+//! let registry = Registry::load(&project)?;
+//! assert!(registry.routines[0].is_due(&State::load(&project)?, Time::now()?));
+//!
+//! if let Start::Ready(run) = Run::prepare(&project, &registry, &Selection::Due, false)? {
+//!     run.execute(&Options::default(), &mut |_event| {})?;
+//! }
+//!
+//! let state = State::load(&project)?;
+//! let finding = state.finding("links").ok_or("no finding")?;
+//! assert_eq!((finding.status, finding.output.as_str()), (Status::Attention, "2 dead links"));
+//! # std::fs::remove_dir_all(clone)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod agents;
+mod cli;
+mod cron;
+mod error;
+mod git;
+mod json;
+mod mcp;
+mod project;
+mod routine;
+#[cfg(test)]
+mod seeded;
+mod setup;
+mod store;
+mod sys;
+mod text;
+mod time;
+
+pub use cli::main;
+pub use error::{Error, Result};
+pub use project::Project;
+pub use routine::outcome::{Outcome, Status};
+pub use routine::registry::{Cadence, Registry, Routine};
+pub use routine::run::{Ended, Event, Options, Run, Selection, Start};
+pub use routine::state::State;
+pub use time::Time;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Whether an on/off variable is on. A switch that stops things also obeys `true`, `yes` and `on`.
+fn is_switched_on(variable: &str) -> bool {
+    std::env::var_os(variable)
+        .is_some_and(|value| ["1", "true", "yes", "on"].iter().any(|on| value.eq_ignore_ascii_case(on)))
+}

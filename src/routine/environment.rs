@@ -1,0 +1,134 @@
+//! Which variables a routine must not see, and masking their values in its output.
+
+use crate::git::REPOSITORY_VARIABLES;
+use std::ffi::OsString;
+use std::ops::Range;
+
+/// Set to the routine's name inside a routine.
+pub const ROUTINE_NAME: &str = "ROUTINES_ROUTINE";
+
+const SECRET_ANYWHERE: &[&str] = &[
+    "TOKEN",
+    "SECRET",
+    "PASSWORD",
+    "PASSWD",
+    "API_KEY",
+    "APIKEY",
+    "ACCESS_KEY",
+    "PRIVATE_KEY",
+    "CREDENTIAL",
+    "CONNECTION_STRING",
+];
+const SECRET_PARTS: &[&str] =
+    &["KEY", "KEYS", "PAT", "AUTH", "AUTHORIZATION", "PASS", "PASSPHRASE", "PWD", "COOKIE", "JWT", "DSN", "WEBHOOK"];
+/// These lead to credentials or act on a CI job, but are not secret themselves.
+const REMOVED: &[&str] = &[
+    "SSH_AUTH_SOCK",
+    "KIT_ALLOW_MODAL",
+    "GIT_SSH",
+    "GIT_SSH_COMMAND",
+    "KUBECONFIG",
+    "NETRC",
+    "PGPASSFILE",
+    "GITHUB_ENV",
+    "GITHUB_OUTPUT",
+    "GITHUB_PATH",
+    "GITHUB_STATE",
+    "GITHUB_STEP_SUMMARY",
+    "CLAUDE_ENV_FILE",
+];
+const GIT_CONFIG_SECRETS: &[&str] = &["EXTRAHEADER", "COOKIE", "ASKPASS", "SSHCOMMAND"];
+const SHORTEST_MASKED: usize = 8;
+/// A name this long in a web URL is a token.
+const SHORTEST_URL_TOKEN: usize = 20;
+const MASK: &str = "***";
+
+/// What is kept from routines.
+#[derive(Default)]
+pub struct Credentials {
+    pub names: Vec<OsString>,
+    values: Vec<String>,
+}
+
+impl Credentials {
+    pub fn among(variables: impl Iterator<Item = (OsString, OsString)>) -> Credentials {
+        let mut found = Credentials::default();
+        // git fails if it gets only some of its numbered settings.
+        let (mut git_config, mut git_config_is_secret) = (Vec::new(), false);
+        for (name, value) in variables {
+            let (upper, value) = (name.to_string_lossy().to_ascii_uppercase(), value.to_string_lossy());
+            let passwords = url_passwords(&value);
+            found.note_values(passwords.iter().map(|range| &value[range.clone()]));
+            if ["GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_"].iter().any(|start| upper.starts_with(start))
+            {
+                let setting = value.to_ascii_uppercase();
+                git_config_is_secret |= !passwords.is_empty()
+                    || SECRET_ANYWHERE.iter().chain(GIT_CONFIG_SECRETS).any(|word| setting.contains(word));
+                git_config.push((name, upper.contains("VALUE").then(|| value.into_owned())));
+            } else if REMOVED.iter().chain(REPOSITORY_VARIABLES).any(|known| *known == upper)
+                || upper.contains("ASKPASS")
+            {
+                found.names.push(name);
+            } else if is_secret_name(&upper) {
+                found.note_values(value.lines());
+                found.names.push(name);
+            } else if !passwords.is_empty() && !upper.ends_with("_PROXY") {
+                found.names.push(name);
+            }
+        }
+        for (name, value) in git_config.into_iter().filter(|_| git_config_is_secret) {
+            // A header's credential is its last word.
+            found.note_values(value.iter().filter_map(|value| value.rsplit(' ').next()));
+            found.names.push(name);
+        }
+        found
+    }
+
+    fn note_values<'a>(&mut self, values: impl Iterator<Item = &'a str>) {
+        self.values.extend(values.map(str::trim).filter(|value| value.len() >= SHORTEST_MASKED).map(String::from));
+    }
+
+    /// `text` without the removed values and without the passwords of URLs.
+    pub fn mask(&self, text: String) -> String {
+        let known =
+            self.values.iter().flat_map(|value| text.match_indices(value).map(|(at, value)| at..at + value.len()));
+        let mut secrets: Vec<_> = known.chain(url_passwords(&text)).collect();
+        if secrets.is_empty() {
+            return text;
+        }
+        secrets.sort_by_key(|secret| secret.start);
+        let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+        for secret in secrets {
+            if secret.start >= done {
+                masked.extend([&text[done..secret.start], MASK]);
+            }
+            done = done.max(secret.end);
+        }
+        masked + &text[done..]
+    }
+}
+
+fn is_secret_name(upper: &str) -> bool {
+    let mut parts = upper.split(|character: char| !character.is_ascii_alphabetic());
+    upper.starts_with("MODAL_")
+        || SECRET_ANYWHERE.iter().any(|word| upper.contains(word))
+        || (upper != "PWD" && parts.any(|part| SECRET_PARTS.contains(&part)))
+}
+
+/// Where `text` has the password of a URL, or a token in the place of its user.
+fn url_passwords(text: &str) -> Vec<Range<usize>> {
+    let password = |(at, _): (usize, &str)| {
+        let (start, rest) = (at + 3, text[at..].strip_prefix("://")?);
+        let authority =
+            rest.split(|character: char| character.is_whitespace() || "/\"<>".contains(character)).next()?;
+        let user = authority.rsplit_once('@')?.0;
+        match user.split_once(':') {
+            Some((name, password)) if !password.is_empty() && password != "x-oauth-basic" => {
+                Some(start + name.len() + 1..start + user.len())
+            }
+            _ => (user.len() >= SHORTEST_URL_TOKEN && text[..at].trim_end_matches('s').ends_with("http"))
+                .then(|| start..start + user.len()),
+        }
+    };
+    text.match_indices(':').filter_map(password).collect()
+}

@@ -1,0 +1,238 @@
+//! `init` and `init --remove`: which files change, and what the user is told.
+
+use super::edit::UserFile;
+use super::{launcher, starter, workflow};
+use crate::agents::wiring::{Content, Launcher, Wiring};
+use crate::agents::{AGENTS, Agent, trust};
+use crate::error::{Error, Result};
+use crate::project::Project;
+use crate::routine::program;
+use crate::text::shell_word;
+use std::path::Path;
+
+pub struct Request<'a> {
+    pub agents: Vec<&'static Agent>,
+    pub bin: Option<&'a Path>,
+    pub mcp: bool,
+    pub ci: bool,
+    pub dry_run: bool,
+}
+
+/// What was done, and what could not be. One file's trouble does not stop the others.
+#[derive(Default)]
+pub struct Report {
+    pub changes: Vec<String>,
+    pub advice: Vec<String>,
+    pub errors: Vec<Error>,
+}
+
+struct Editor<'a> {
+    project: &'a Project,
+    dry_run: bool,
+    report: Report,
+}
+
+pub fn install(project: &Project, request: &Request) -> Result<Report> {
+    let (root, mut editor) = (project.root(), Editor { project, dry_run: request.dry_run, report: Report::default() });
+    let launcher = launcher::launcher(root, request.bin)?;
+    let agents = if request.agents.is_empty() { detected(root) } else { request.agents.clone() };
+    editor.attempt(Editor::start_registry);
+    editor.add(&instructions(&launcher), "a paragraph for agents without hooks");
+    for agent in &agents {
+        editor.add(&(agent.hooks)(&launcher), &format!("hooks for {}", agent.title));
+        editor.report.advice.push(format!("{}: {}", agent.title, agent.approval));
+        if agent.folder.is_none() {
+            editor.attempt(|editor| editor.set_trust(true));
+        }
+    }
+    if request.mcp {
+        let mut servers: Vec<Wiring> = Vec::new();
+        for server in agents.iter().map(|agent| (agent.mcp)(&launcher)) {
+            if servers.iter().all(|other| other.path != server.path) {
+                editor.add(&server, "the MCP server");
+                servers.push(server);
+            }
+        }
+        editor.report.advice.push("MCP: approve the server \"routines\" and its tools when the agent asks".into());
+    }
+    if request.ci {
+        editor.add(&daily_workflow(workflow::text(root, &launcher)), "the daily workflow");
+        editor.report.advice.extend(
+            workflow::committed(root, &launcher).is_none().then(|| format!("GitHub: {}", workflow::RELEASES_ADVICE)),
+        );
+    }
+    let by_name = |agent: &&Agent| {
+        if agent.folder.is_some() { launcher.in_clone.is_none() } else { launcher.outside_clones == "routines" }
+    };
+    if agents.iter().any(by_name) && !launcher::is_on_path(root) {
+        editor
+            .report
+            .advice
+            .push("put routines on PATH: hooks call it by name, and do nothing until it is there".into());
+    }
+    if let Some(path) = launcher.in_clone.as_ref().filter(|path| !root.join(path).exists()) {
+        editor.report.advice.push(format!("copy the binary to {path}: hooks do nothing until it is there"));
+    }
+    editor.report.advice.extend(python_hooks(project));
+    Ok(editor.report)
+}
+
+/// Takes out the named agents' entries, or all. What agents share goes with the last of them.
+pub fn remove(project: &Project, request: &Request) -> Report {
+    let (launcher, mut editor) =
+        (Launcher::default(), Editor { project, dry_run: request.dry_run, report: Report::default() });
+    let is_named = |agent: &Agent| request.agents.iter().any(|named| named.name == agent.name);
+    let is_set_up = |agent: &Agent| {
+        hook_commands(project, agent).is_ok_and(|commands| !commands.is_empty())
+            && (agent.folder.is_some() || trust::is_trusted(project.root()) == Ok(true))
+    };
+    let goes =
+        |agent: &&Agent| is_named(agent) || (request.agents.is_empty() && (agent.folder.is_some() || is_set_up(agent)));
+    let (going, mut staying): (Vec<&Agent>, Vec<_>) = AGENTS.iter().copied().partition(goes);
+    staying.retain(|agent| is_set_up(agent));
+    let mut done = Vec::new();
+    for agent in going {
+        let is_needed_elsewhere = agent.folder.is_none() && {
+            editor.attempt(|editor| editor.set_trust(false));
+            trust::clones().is_ok_and(|clones| clones.iter().any(|clone| Path::new(clone) != project.root()))
+        };
+        let server = Some((agent.mcp)(&launcher))
+            .filter(|server| staying.iter().all(|other| (other.mcp)(&launcher).path != server.path));
+        for wiring in [(!is_needed_elsewhere).then(|| (agent.hooks)(&launcher)), server].into_iter().flatten() {
+            if !done.contains(&wiring.path) {
+                editor.take_out(&wiring);
+                done.push(wiring.path);
+            }
+        }
+    }
+    if staying.is_empty() {
+        editor.take_out(&instructions(&launcher));
+    }
+    if request.agents.is_empty() || request.ci {
+        editor.take_out(&daily_workflow(String::new()));
+    }
+    editor.report
+}
+
+/// The commands of our hooks in `agent`'s settings.
+pub fn hook_commands(project: &Project, agent: &Agent) -> Result<Vec<String>> {
+    let wiring = (agent.hooks)(&Launcher::default());
+    UserFile::read(project, &wiring.path)?.hook_commands(&wiring.content)
+}
+
+/// Whether `agent` seems to be used in this clone or on this machine.
+pub fn is_present(agent: &Agent, root: &Path) -> bool {
+    agent
+        .folder
+        .is_some_and(|folder| root.join(folder).is_dir() || program::find(agent.name.as_ref(), root, None).is_some())
+}
+
+fn detected(root: &Path) -> Vec<&'static Agent> {
+    let present: Vec<_> = AGENTS.iter().copied().filter(|agent| is_present(agent, root)).collect();
+    if present.is_empty() { vec![AGENTS[0]] } else { present }
+}
+
+/// Advice for each hook that still starts the Python tool.
+pub fn python_hooks(project: &Project) -> Vec<String> {
+    let has_one = |path: &&str| {
+        UserFile::read(project, Path::new(path)).is_ok_and(|file| {
+            file.text.is_some_and(|text| text.contains("kit routines run") || text.contains("kit.routines run"))
+        })
+    };
+    let paths =
+        [".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json"].into_iter().filter(has_one);
+    paths
+        .map(|path| format!("remove the `kit routines` hook from {path}: it would run the same checks, unconfined"))
+        .collect()
+}
+
+fn instructions(launcher: &Launcher) -> Wiring {
+    let program = launcher.in_clone.as_ref().map_or("routines".into(), |path| shell_word(&format!("./{path}")));
+    let body = format!(
+        "This repository keeps recurring read-only checks in `docs/routines.json`. Hooks report them in most agents. If yours\n\
+         has no such hooks, start each session with `{program} run --due`, read `{program} status`, and look into what needs a\n\
+         look; `{program} cron poll` prints scheduled prompts that are due. To schedule a prompt that outlives this session,\n\
+         use `{program} cron create`."
+    );
+    Wiring { path: "AGENTS.md".into(), content: Content::Paragraph(body) }
+}
+
+fn daily_workflow(text: String) -> Wiring {
+    Wiring { path: workflow::PATH.into(), content: Content::Workflow(text) }
+}
+
+impl Editor<'_> {
+    fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) {
+        if let Err(error) = step(self) {
+            self.report.errors.push(error);
+        }
+    }
+
+    /// Notes a change, in the past tense or as one that would be made.
+    fn note(&mut self, [verb, past]: [&str; 2], what: String) {
+        self.report.changes.push(if self.dry_run { format!("would {verb} {what}") } else { format!("{past} {what}") });
+    }
+
+    fn change(&mut self, file: &UserFile, path: &Path, new: Option<&str>, why: &str) -> Result<()> {
+        if !self.dry_run {
+            file.write(new)?;
+        }
+        let verbs = match (&file.text, new) {
+            (None, _) => ["create", "created"],
+            (_, None) => ["remove", "removed"],
+            _ => ["update", "updated"],
+        };
+        self.note(verbs, format!("{}: {why}", self.project.show(path)));
+        Ok(())
+    }
+
+    fn start_registry(&mut self) -> Result<()> {
+        let path = Path::new(&self.project.show(&self.project.registry)).to_owned();
+        if self.project.registry.symlink_metadata().is_ok() {
+            return Ok(());
+        }
+        self.change(
+            &UserFile::read(self.project, &path)?,
+            &path,
+            Some(&starter::registry(self.project.root())),
+            "a starter registry",
+        )
+    }
+
+    fn add(&mut self, wiring: &Wiring, why: &str) {
+        self.attempt(|editor| {
+            let file = UserFile::read(editor.project, &wiring.path)?;
+            let new = file.with(wiring)?;
+            if file.text.as_ref() == Some(&new) {
+                return Ok(());
+            }
+            if !editor.dry_run {
+                file.prepare_undo(&wiring.content, &new)?;
+            }
+            editor.change(&file, &wiring.path, Some(&new), why)
+        });
+    }
+
+    fn take_out(&mut self, wiring: &Wiring) {
+        self.attempt(|editor| {
+            let file = UserFile::read(editor.project, &wiring.path)?;
+            let old = file.without(&wiring.content)?;
+            if old == file.text {
+                return Ok(());
+            }
+            editor.change(&file, &wiring.path, old.as_deref(), "took out what init put there")?;
+            if editor.dry_run { Ok(()) } else { file.forget_undo(&wiring.content) }
+        });
+    }
+
+    fn set_trust(&mut self, trusted: bool) -> Result<()> {
+        let root = self.project.root();
+        if if self.dry_run { trust::is_trusted(root)? != trusted } else { trust::set(root, trusted)? } {
+            self.note(
+                if trusted { ["trust", "trusted"] } else { ["stop trusting", "stopped trusting"] },
+                "this clone for user-level hooks".into(),
+            );
+        }
+        Ok(())
+    }
+}

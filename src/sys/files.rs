@@ -1,0 +1,155 @@
+//! Private files, bounded reads, atomic replacement and the run lock.
+
+use super::check;
+use std::ffi::OsString;
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, Read, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+/// Options for a file that only its owner reads. Opening follows no symlink and never waits on a named pipe.
+pub fn private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    options
+}
+
+/// Makes a folder that only its owner can enter.
+pub fn make_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().mode(0o700).create(path)
+}
+
+/// Reads a user's file, which may be a symlink. A missing file is `None`.
+pub fn read(path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
+    read_with(OpenOptions::new().custom_flags(libc::O_NONBLOCK), path, limit)
+}
+
+/// Reads one of our own files, never through a symlink. A missing file is `None`.
+pub fn read_private(path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
+    read_with(&mut private(), path, limit)
+}
+
+fn read_with(options: &mut OpenOptions, path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
+    let file = match options.read(true).open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        opened => opened?,
+    };
+    let about = file.metadata()?;
+    if !about.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if about.len() > limit as u64 {
+        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)));
+    }
+    let mut bytes = Vec::with_capacity(about.len() as usize);
+    file.take(about.len()).read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
+}
+
+/// Whether opening failed because the path is a symlink.
+pub fn refused_symlink(error: &io::Error) -> bool {
+    error.raw_os_error() == Some(libc::ELOOP)
+}
+
+/// Whether `path` is a file that somebody may execute.
+pub fn is_executable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|about| about.is_file() && about.permissions().mode() & 0o111 != 0)
+}
+
+/// Whether we could write in `folder`, without trying.
+pub fn check_writable(folder: &Path) -> io::Result<()> {
+    let name = std::ffi::CString::new(folder.as_os_str().as_encoded_bytes())?;
+    // SAFETY: `name` is a C string, and all zeros is a valid `statvfs` for the call to fill in.
+    let disk = unsafe {
+        let mut disk: libc::statvfs = std::mem::zeroed();
+        check(libc::access(name.as_ptr(), libc::W_OK))?;
+        check(libc::statvfs(name.as_ptr(), &raw mut disk))?;
+        disk
+    };
+    if disk.f_blocks > 0 && disk.f_bfree == 0 { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
+}
+
+/// Gives `file` the permissions of `old` and, where we may, its owner.
+pub fn copy_access(old: &fs::Metadata, file: &File) -> io::Result<()> {
+    let _ = std::os::unix::fs::fchown(file, Some(old.uid()), Some(old.gid()));
+    file.set_permissions(old.permissions())
+}
+
+/// Removes a folder with all it holds, read-only folders too.
+pub fn remove_tree(path: &Path) {
+    if fs::remove_dir_all(path).is_err() && fs::symlink_metadata(path).is_ok_and(|about| about.is_dir()) {
+        let _ = fs::set_permissions(path, PermissionsExt::from_mode(0o700));
+        fs::read_dir(path).into_iter().flatten().flatten().for_each(|entry| remove_tree(&entry.path()));
+        let _ = fs::remove_dir_all(path);
+    }
+}
+
+/// New content waiting beside the file that it will replace. Dropped uncommitted, it leaves nothing behind.
+///
+/// The temporary name is fixed, so a killed writer's leftover goes with the next write. Writers must take turns.
+pub struct Staged {
+    file: File,
+    temporary: Option<PathBuf>,
+    target: PathBuf,
+}
+
+impl Staged {
+    /// Writes `bytes` beside `target`, with permissions `mode` less the umask.
+    pub fn new(target: PathBuf, bytes: &[u8], mode: u32) -> io::Result<Staged> {
+        let mut name = OsString::from(".");
+        name.extend([target.file_name().unwrap_or_default(), ".tmp".as_ref()]);
+        let temporary = target.with_file_name(name);
+        let _ = fs::remove_file(&temporary);
+        let file = private().mode(mode).write(true).create_new(true).open(&temporary)?;
+        let mut staged = Staged { file, temporary: Some(temporary), target };
+        staged.file.write_all(bytes)?;
+        Ok(staged)
+    }
+
+    /// The staged file, for syncing it or setting its permissions.
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// Replaces the target in one step.
+    pub fn commit(mut self) -> io::Result<()> {
+        if let Some(temporary) = &self.temporary {
+            fs::rename(temporary, &self.target)?;
+        }
+        self.temporary = None;
+        Ok(())
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        if let Some(temporary) = &self.temporary {
+            let _ = fs::remove_file(temporary);
+        }
+    }
+}
+
+/// Locks `file` for as long as any process keeps this open file; `false` if it is taken and `wait` is off.
+///
+/// This is not `File::lock`, because a reader could test that lock only by taking it, and so turn a run away.
+pub fn take_lock(file: &File, wait: bool) -> io::Result<bool> {
+    match whole_file_lock(file, if wait { libc::F_OFD_SETLKW } else { libc::F_OFD_SETLK }) {
+        Err(error) if matches!(error.raw_os_error(), Some(libc::EAGAIN | libc::EACCES)) => Ok(false),
+        locked => locked.map(|_| true),
+    }
+}
+
+/// Whether somebody holds the lock of [`take_lock`].
+pub fn is_locked(file: &File) -> bool {
+    whole_file_lock(file, libc::F_OFD_GETLK).is_ok_and(|lock| lock.l_type != libc::F_UNLCK as libc::c_short)
+}
+
+fn whole_file_lock(file: &File, command: libc::c_int) -> io::Result<libc::flock> {
+    // SAFETY: all zeros is a valid `flock` that covers the whole file, and it outlives the call.
+    unsafe {
+        let mut lock: libc::flock = std::mem::zeroed();
+        lock.l_type = libc::F_WRLCK as libc::c_short;
+        check(libc::fcntl(file.as_raw_fd(), command, &raw mut lock)).map(|_| lock)
+    }
+}

@@ -1,0 +1,147 @@
+//! Instants, UTC dates and RFC 3339.
+
+mod date;
+
+pub(crate) use date::Date;
+
+use crate::error::{Error, Result};
+use crate::sys::zone::local_offset;
+use std::fmt;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+// Lengths of time, in the milliseconds that `Time` counts.
+pub const SECOND: i64 = 1000;
+pub const MINUTE: i64 = 60 * SECOND;
+pub const HOUR: i64 = 60 * MINUTE;
+pub const DAY: i64 = 24 * HOUR;
+
+/// An instant, in milliseconds since 1970 began in UTC. It displays as `2027-01-02T16:28:55Z`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Time(pub i64);
+
+impl Time {
+    /// The wall clock, or the time in `ROUTINES_NOW`.
+    pub fn now() -> Result<Time> {
+        match std::env::var_os("ROUTINES_NOW").filter(|stand_in| !stand_in.is_empty()) {
+            Some(stand_in) => Time::given_as("ROUTINES_NOW", &stand_in.to_string_lossy()),
+            None => Ok(Time(SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64))),
+        }
+    }
+
+    /// Reads a time that the user gave as `source`.
+    pub(crate) fn given_as(source: &str, text: &str) -> Result<Time> {
+        Time::parse(text).ok_or_else(|| {
+            Error(format!("{source} must be an RFC 3339 time such as 2027-01-04T09:00:00Z, not {text:?}"))
+        })
+    }
+
+    /// Reads RFC 3339. Digits past the millisecond are dropped, and a leap second counts as the one before.
+    pub fn parse(text: &str) -> Option<Time> {
+        let (date, rest) = text.split_at_checked(10)?;
+        let (clock, rest) = rest.strip_prefix(['T', 't', ' '])?.split_at_checked(5)?;
+        let (seconds, rest) = rest.strip_prefix(':')?.split_at_checked(2)?;
+        let seconds = digits(seconds).filter(|seconds| *seconds <= 60)?.min(59);
+        let (fraction, zone) = rest.split_at(rest.find(['Z', 'z', '+', '-'])?);
+        let milliseconds = match fraction.strip_prefix('.') {
+            Some(decimals) if !decimals.is_empty() && decimals.bytes().all(|digit| digit.is_ascii_digit()) => {
+                digits(&format!("{decimals}00")[..3])?
+            }
+            _ => fraction.is_empty().then_some(0)?,
+        };
+        let offset = match zone.split_at(1) {
+            ("Z" | "z", "") => 0,
+            ("+", offset) => hours_and_minutes(offset)?,
+            ("-", offset) => -hours_and_minutes(offset)?,
+            _ => return None,
+        };
+        Some(Time(
+            Date::parse(date)?.days() * DAY + hours_and_minutes(clock)? + seconds * SECOND + milliseconds - offset,
+        ))
+    }
+
+    /// Whole UTC days since 1970 began.
+    pub(crate) fn day(self) -> i64 {
+        self.0.div_euclid(DAY)
+    }
+
+    /// This instant moved so that its UTC reading is the local one.
+    pub(crate) fn on_local_clock(self) -> Time {
+        Time(self.0 + local_offset(self.0.div_euclid(SECOND)) / 60 * MINUTE)
+    }
+
+    /// Local time with its offset, such as `2027-01-04T09:01:11+01:00`, with or without milliseconds.
+    pub(crate) fn local(self, milliseconds: bool) -> String {
+        let local = self.on_local_clock();
+        let fraction = if milliseconds { format!(".{:03}", self.0.rem_euclid(SECOND)) } else { String::new() };
+        let (sign, offset) = (if local < self { '-' } else { '+' }, (local.0 - self.0).abs());
+        format!("{}{fraction}{sign}{:02}:{:02}", local.reading(), offset / HOUR, offset % HOUR / MINUTE)
+    }
+
+    fn reading(self) -> String {
+        let clock = self.0.rem_euclid(DAY);
+        let date = Date::from_days(self.day());
+        format!("{date}T{:02}:{:02}:{:02}", clock / HOUR, clock % HOUR / MINUTE, clock % MINUTE / SECOND)
+    }
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}Z", self.reading())
+    }
+}
+
+/// A number written in ASCII digits alone. One too large to hold becomes the largest.
+pub fn digits(text: &str) -> Option<i64> {
+    (!text.is_empty() && text.bytes().all(|digit| digit.is_ascii_digit())).then(|| text.parse().unwrap_or(i64::MAX))
+}
+
+fn hours_and_minutes(text: &str) -> Option<i64> {
+    let (hours, minutes) = text.split_once(':').filter(|(hours, minutes)| hours.len() == 2 && minutes.len() == 2)?;
+    let (hours, minutes) = (digits(hours)?, digits(minutes)?);
+    (hours < 24 && minutes < 60).then_some(hours * HOUR + minutes * MINUTE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::seeded::Seeded;
+
+    #[test]
+    fn known_instants() {
+        for (text, milliseconds) in [
+            ("1970-01-01T00:00:00Z", 0),
+            ("1969-12-31t23:59:59.9999z", -1),
+            ("2001-09-09 01:46:40.5Z", 1_000_000_000_500),
+            ("2038-01-19T08:44:08+05:30", 2_147_483_648_000),
+            ("2016-12-31T15:59:60-08:00", 1_483_228_799_000),
+        ] {
+            assert_eq!(Time::parse(text), Some(Time(milliseconds)), "{text}");
+        }
+    }
+
+    #[test]
+    fn malformed_times_are_refused() {
+        for clock in [
+            "24:00:00Z",
+            "10:60:00Z",
+            "10:00:61Z",
+            "10:00:00",
+            "10:00Z",
+            "10:00:00.Z",
+            "10:00:00+1:00",
+            "é0:00:00Z",
+            "10:00:00Zx",
+        ] {
+            assert_eq!(Time::parse(&format!("2027-01-04T{clock}")), None, "{clock}");
+        }
+    }
+
+    #[test]
+    fn printed_times_read_back() {
+        let mut random = Seeded(4);
+        for _ in 0..5000 {
+            let time = Time((random.below(300_000_000_000) as i64 - 60_000_000_000) * SECOND);
+            assert_eq!(Time::parse(&time.to_string()), Some(time));
+        }
+    }
+}
