@@ -108,6 +108,8 @@ impl Runner<'_> {
     /// Runs in the foreground, and says whether the run failed.
     fn attend(&mut self, run: Run) -> Result<bool> {
         self.progress.say(&report::opening_line(&run));
+        // Opened now, since the run blanks this variable along with the credentials.
+        let step_summary = github::step_summary();
         let (mut failed, mut any_finished) = (false, false);
         let ended = run.execute(&self.options.clone(), &mut |event| {
             if let Event::Finished(_, outcome) = event {
@@ -118,12 +120,10 @@ impl Runner<'_> {
         self.progress.clear();
         let ended = ended?;
         self.progress.say(&crate::text::one_line(&report::closing_line(self.project.store.path())));
-        github::append_step_summary(|| {
-            Overview::new(self.project, self.registry, &ended.state, None)
-                .as_ref()
-                .map(report::summary)
-                .unwrap_or_default()
-        });
+        if let Some(mut page) = step_summary {
+            let overview = Overview::new(self.project, self.registry, &ended.state, None)?;
+            let _ = page.write_all(report::summary(&overview).as_bytes());
+        }
         if let Some(signal) = ended.signal {
             signals::die_by(signal);
         }

@@ -4,6 +4,8 @@ use super::{Json, Value};
 use crate::text::is_hidden;
 use std::fmt::Write;
 
+const WIDTH: usize = 80;
+
 /// `text` as a JSON string.
 pub fn quote(text: &str) -> String {
     let mut quoted = String::with_capacity(text.len() + 2);
@@ -52,7 +54,17 @@ impl Json {
         out
     }
 
+    /// A list of plain values that fits after `before` stays on its line, as common formatters would have it.
+    fn is_short_list(&self, before: &str) -> bool {
+        let is_plain = |item: &Json| item.as_list().is_none() && !item.is_object();
+        self.as_list().is_some_and(|items| items.iter().all(is_plain) && before.ends_with(": ")) && {
+            let column = before.len() - before.rfind('\n').map_or(0, |end| end + 1);
+            column + self.line().len() < WIDTH
+        }
+    }
+
     fn write(&self, out: &mut String, unit: Option<&str>, depth: usize) {
+        let unit = unit.filter(|_| !self.is_short_list(out));
         let new_line = |out: &mut String, depth| {
             if let Some(unit) = unit {
                 out.push('\n');

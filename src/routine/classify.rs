@@ -52,7 +52,15 @@ pub fn classify(routine: &Routine, root: &Path, code: Option<i32>, output: &str,
     if code == Some(0) {
         // pip exits 0 with an empty list once it has used up its retries.
         let gave_up = routine.network && output.contains("Retry(total=0,") && looks_offline(output);
-        return if gave_up { offline() } else { outcome(Status::Ok, String::new()) };
+        // ruff drops all of a file's lints when it cannot save a fix, and still exits 0.
+        let lost_lints = confined && output.contains("Failed to lint") && mentions(output, BLOCKED_WRITE);
+        return match (gave_up, lost_lints) {
+            (true, _) => offline(),
+            (_, true) => {
+                outcome(Status::Attention, "exit 0, but a blocked write left files unchecked; add --no-fix".into())
+            }
+            _ => outcome(Status::Ok, String::new()),
+        };
     }
     let offline_anywhere = routine.network && code.is_none_or(|code| code > 0) && looks_offline(output);
     let last = last_line(output);
@@ -77,7 +85,7 @@ pub fn classify(routine: &Routine, root: &Path, code: Option<i32>, output: &str,
     };
     if confined && mentions(output, BLOCKED_WRITE) && !output.contains("(publickey") {
         finding
-            .add_note("this looks like a blocked write: the clone is read-only, so list the folder under \"writes\"");
+            .add_note("this looks like a blocked write: list the folder under \"writes\", or set \"confine\": false");
     }
     finding
 }

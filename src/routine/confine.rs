@@ -42,9 +42,9 @@ pub fn obstacle() -> Option<String> {
 }
 
 /// Starts git's listing of ignored folders, which takes longer than all the rest of a run's set-up.
-pub fn plan(root: &Path) -> Result<Planned, String> {
+pub fn plan(root: &Path, state: &Folder) -> Result<Planned, String> {
     let ruleset = Ruleset::new()?;
-    let files = tools::make_first(root);
+    let files = tools::make_first(root, state.path());
     let arguments = ["ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard"];
     let listing = git::top(root).and_then(|top| git::command(top, &arguments).spawn().ok());
     Ok(Planned { ruleset, files, listing })
@@ -56,7 +56,8 @@ impl Planned {
         let top = git::top(root).unwrap_or(root);
         let mut guarded = repository_places(top);
         allow_around(&self.ruleset, &["/".into()], &guarded);
-        let cache = state.create_child("cache").map_or_else(|_| scratch.into(), |cache| cache.path().to_owned());
+        // Tools that walk the clone without asking git still pass over a dotted folder.
+        let cache = state.create_child(".cache").map_or_else(|_| scratch.into(), |cache| cache.path().to_owned());
         let state = state.path().canonicalize().unwrap_or_default();
         let listing =
             self.listing.and_then(|git| git.wait_with_output().ok()).map(|output| output.stdout).unwrap_or_default();

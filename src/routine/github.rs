@@ -1,7 +1,7 @@
 //! GitHub Actions: annotations, the step summary, and keeping other text from acting as a workflow command.
 
 use super::outcome::{Outcome, Status};
-use std::io::Write;
+use std::fs::File;
 
 pub fn is_active() -> bool {
     std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
@@ -28,10 +28,7 @@ pub fn defuse(text: &str) -> String {
     text.split_inclusive('\n').map(line).collect::<String>().replace("##[", "## [")
 }
 
-/// Adds the summary to the job's page, if there is one. A run does not fail for want of it.
-pub fn append_step_summary(summary: impl FnOnce() -> String) {
-    if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
-        let file = std::fs::File::options().append(true).create(true).open(path);
-        let _ = file.and_then(|mut file| file.write_all(summary().as_bytes()));
-    }
+/// The file whose text goes on the job's page, if there is one.
+pub fn step_summary() -> Option<File> {
+    File::options().append(true).create(true).open(std::env::var_os("GITHUB_STEP_SUMMARY")?).ok()
 }

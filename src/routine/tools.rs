@@ -5,6 +5,7 @@ use crate::text::shell_word;
 use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 enum Need {
@@ -17,6 +18,8 @@ enum Need {
     /// A folder (with a final slash) or file that the tool would make beside `marker`. It is made first and may be
     /// written, provided that git ignores it.
     Ignored { marker: &'static str, path: &'static str },
+    /// A file in the state folder that keeps the tool from checking what is there.
+    KeepOut { marker: &'static str, name: &'static str, content: &'static str },
     /// A folder that the tool would make in the home folder, which takes no new entries when the clone lies below it.
     Home { marker: &'static str, path: &'static str },
 }
@@ -26,6 +29,8 @@ const NEEDS: &[Need] = &[
     Need::Ignored { marker: "Cargo.toml", path: "target/" },
     Need::Ignored { marker: "Cargo.toml", path: "Cargo.lock" },
     Need::Cache { variable: "CARGO_TARGET_DIR", name: "cargo", usual: Some("target") },
+    // Two workspaces that shared a build folder could pass on each other's results.
+    Need::Cache { variable: "CARGO_BUILD_BUILD_DIR", name: "cargo/{workspace-path-hash}", usual: Some("target") },
     Need::Cache { variable: "RUFF_CACHE_DIR", name: "ruff", usual: None },
     Need::Cache { variable: "MYPY_CACHE_DIR", name: "mypy", usual: None },
     Need::Cache { variable: "COVERAGE_FILE", name: "coverage", usual: None },
@@ -33,6 +38,7 @@ const NEEDS: &[Need] = &[
     Need::Cache { variable: "UV_PROJECT_ENVIRONMENT", name: "venv", usual: Some(".venv") },
     Need::CacheOption { variable: "PYTEST_ADDOPTS", option: "-o cache_dir=", name: "pytest" },
     Need::Ignored { marker: "package.json", path: "coverage/" },
+    Need::KeepOut { marker: "package.json", name: ".prettierrc", content: "{ \"requirePragma\": true }\n" },
     Need::Home { marker: ".", path: ".cache" },
     Need::Home { marker: "Cargo.toml", path: ".cargo" },
     Need::Home { marker: "package.json", path: ".npm" },
@@ -47,7 +53,7 @@ pub const OWNED_FOLDERS: &[&str] = &["target", "node_modules", "__pycache__"];
 pub const NO_RETRIES: &[(&str, &str)] = &[("CARGO_NET_RETRY", "0"), ("npm_config_fetch_retries", "0")];
 
 /// Makes what tools could not make once confined, and returns the files that they may write.
-pub fn make_first(root: &Path) -> Vec<PathBuf> {
+pub fn make_first(root: &Path, state: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     let home =
         env::home_dir().and_then(|home| home.canonicalize().ok()).filter(|home| root.starts_with(home) && root != home);
@@ -62,6 +68,9 @@ pub fn make_first(root: &Path) -> Vec<PathBuf> {
                     let _ = File::create_new(&place);
                     files.push(place);
                 }
+            }
+            Need::KeepOut { marker, name, content } if root.join(marker).exists() => {
+                let _ = File::create_new(state.join(name)).and_then(|mut file| file.write_all(content.as_bytes()));
             }
             Need::Home { marker, path } => {
                 if let Some(home) = home.as_ref().filter(|_| root.join(marker).exists()) {

@@ -36,7 +36,7 @@ fn paragraph(text: &str) -> Result<Option<Range<usize>>, Flaw> {
 }
 
 pub fn add_paragraph(text: &str, body: &str) -> Result<String, Flaw> {
-    let block = format!("{BEGIN}\n{body}\n{END}");
+    let block = format!("{BEGIN}\n\n{body}\n\n{END}");
     Ok(match paragraph(text)? {
         // A formatter may have wrapped it anew.
         Some(old) if text[old.clone()].split_whitespace().eq(block.split_whitespace()) => text.into(),

@@ -121,7 +121,7 @@ impl Sources<'_> {
     }
 }
 
-/// The registry's text, a routine to a line.
+/// The registry's text.
 pub fn registry(root: &Path) -> String {
     let clone = Sources(root);
     let mut routines = if clone.has("Cargo.toml") { clone.cargo() } else { Vec::new() };
@@ -140,10 +140,5 @@ pub fn registry(root: &Path) -> String {
         INSTRUCTIONS_LIMIT.max((clone.text(path).len() as u64 * 5 / 4).next_multiple_of(1024) + 1024) as i64
     };
     let limits = files.fold(object! {}, |limits, path| limits.with(path, limit(path)));
-    let lines: Vec<_> = routines.iter().map(|routine| format!("    {}", routine.line())).collect();
-    format!(
-        "{{\n  \"handoff\": {},\n  \"routines\": [\n{}\n  ]\n}}\n",
-        object! {"limits": limits}.line(),
-        lines.join(",\n")
-    )
+    object! {"handoff": object! {"limits": limits}, "routines": Json::list(routines)}.pretty()
 }

@@ -75,7 +75,7 @@ impl Run<'_> {
     ) -> Result<()> {
         let root = self.project.root();
         let wants_sandbox = self.selected.iter().any(|index| self.registry.routines[*index].confine);
-        let planned = if wants_sandbox { confine::plan(root) } else { Err(String::new()) };
+        let planned = if wants_sandbox { confine::plan(root, &self.folder) } else { Err(String::new()) };
         if let (Err(obstacle), true) = (&planned, wants_sandbox) {
             tell(Event::Warning(&format!("routines run unconfined: {obstacle}")));
         }

@@ -1,0 +1,151 @@
+"""Measures routines beside its peers and an empty static program: main.py BINARY EMPTY [SECTION...]"""
+
+import json
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from clones import Clone
+from timing import Job, medians
+
+YEAR_MS = 365 * 86_400_000
+IDLE = ["hook claude start", "hook claude prompt", "hook claude stop", "status --brief", "status", "run --due"]
+# A usual check prints a few hundred bytes, which the state then holds.
+CHATTY = ["seq", "-f", "line %g of the check's usual output", "10"]
+
+
+class Bench:
+    def __init__(self, base: Path, binary: str, empty: str) -> None:
+        self.base, self.binary, self.empty = base, binary, empty
+
+    def clone(self, checks: int, command: list[str] | None = None) -> Clone:
+        return Clone(self.base, f"clone-{time.monotonic_ns()}", self.binary, checks, command)
+
+    def checks(self) -> None:
+        for count, rounds in ((8, 100), (100, 25)):
+            clone = self.clone(count)
+            peers = {"just": "just all", "lefthook": "lefthook run checks --force", "prek": "prek run --all-files"}
+            times = medians({"ours": clone.ours("run")} | {name: clone.peer(peers[name]) for name in peers}, rounds)
+            ratios = ", ".join(f"{name} {times[name]:.1f} ms ({times[name] / times['ours']:.2f}x)" for name in peers)
+            print(f"{count} checks: routines {times['ours']:.1f} ms; {ratios}")
+
+    def idle(self) -> None:
+        clone = self.clone(8, CHATTY)
+        clone.ours("run").once()
+        jobs = {words: clone.ours(words) for words in IDLE}
+        times = medians({"empty": replace(clone.ours(""), argv=[self.empty])} | jobs, 1000)
+        peers = {words: clone.peer(words) for words in ("just --list", "prek list")}
+        beside = medians(peers | jobs, 100)
+        print(f"idle: empty program {times['empty']:.3f} ms; " + ", ".join(f"{w} {beside[w]:.2f} ms" for w in peers))
+        for words, job in jobs.items():
+            print(
+                f"  {words:20} {times[words]:.3f} ms, {times[words] / times['empty']:.2f}x empty, "
+                f"{beside['just --list'] / beside[words]:.1f}x faster than just, peak {job.peak_mb():.1f} MB"
+            )
+
+    def growth(self) -> None:
+        small, large = self.clone(200, CHATTY), self.clone(2000, CHATTY)
+        for words, rounds in (("run", 3), ("status", 30), ("hook claude prompt", 30)):
+            times = medians({"small": small.ours(words), "large": large.ours(words)}, rounds)
+            growth = times["large"] / times["small"]
+            print(f"200 to 2,000 routines, {words}: {times['small']:.1f} to {times['large']:.1f} ms ({growth:.1f}x)")
+
+    def files(self) -> None:
+        small, large = self.clone(1), self.clone(1)
+        for number in range(100_000):
+            large.write(f"{'src' if number % 5 else 'build'}/{number // 5000}/{number // 50}/{number}.txt", "")
+        large.commit()
+        times = medians({"small": small.ours("run"), "large": large.ours("run")}, 15)
+        print(f"one check: {times['small']:.1f} ms; among 100,000 files, a fifth ignored: {times['large']:.1f} ms")
+
+    def cron(self) -> None:
+        none, fifty, late = self.clone(0), self.clone(0), self.clone(0)
+        fifty.plant(50)
+        jobs = {
+            "poll, no tasks": none.ours("cron poll"),
+            "poll, 50 tasks, none due": fifty.ours("cron poll"),
+            "next, a leap day on a Sunday": none.ours("cron next --after 2088-03-01T00:00:00Z", "0 0 29 2 */7"),
+            "next, never": replace(none.ours("cron next", "0 0 31 2 *"), code=2),
+            "poll, a year of missed minutes": replace(
+                late.ours("cron poll"), before=lambda: late.plant(1, "* * * * *", 1799049600000 - YEAR_MS)
+            ),
+        }
+        for name, elapsed in medians(jobs, 100).items():
+            print(f"cron {name}: {elapsed:.2f} ms")
+
+    def commands(self) -> None:
+        usual, large = (self.command_times(size) for size in (1, 10))
+        print("every command, in ms, with 8 routines and 5 tasks, then with 80 and 50:")
+        for name in usual:
+            print(f"  {name:32} {usual[name]:7.2f} {large[name]:7.2f} ({large[name] / usual[name]:.1f}x)")
+
+    def command_times(self, size: int) -> dict[str, float]:
+        clone, failing, due = (self.clone(8 * size, command) for command in (CHATTY, ["false"], CHATTY))
+        clone.plant(5 * size)
+        clone.ours("run").once()
+        replace(failing.ours("run"), code=1).once()
+
+        def make_room() -> None:
+            shutil.rmtree(clone.root / "work/routines/cron")
+            clone.plant(5 * size - 1)
+
+        reads = ["list", "due", "status --json", "log check-0", "check handoff", "cron list", "cron wait --timeout 0"]
+        reads += ["init --agent claude", "trust", "completions bash", "man", "hook codex prompt", "hook gemini prompt"]
+        reads += ["hook copilot prompt", "hook kimi prompt --user", "hook claude stop", "cron next @daily"]
+        jobs: dict[str, Job] = {words: clone.ours(words) for words in reads}
+        jobs |= {
+            "doctor": replace(failing.ours("doctor"), code=1),
+            "hook claude idle, no task": failing.ours("hook claude idle"),
+            "hook claude start, findings": replace(failing.ours("hook claude start"), payload=b"{}"),
+            "hook claude start, all due": replace(
+                due.ours("hook claude start"), before=lambda: shutil.rmtree(due.root / "work", ignore_errors=True)
+            ),
+            "cron create": replace(clone.ours("cron create @daily Look"), before=make_room),
+            "cron delete": clone.ours("cron delete 00000000"),
+        }
+        times = medians(jobs, 20)
+        make_room()
+        return times | self.tool_times(clone)
+
+    def tool_times(self, clone: Clone) -> dict[str, float]:
+        samples: dict[str, list[float]] = {}
+        pipe = subprocess.PIPE
+        with subprocess.Popen([self.binary, "mcp"], cwd=clone.root, env=clone.env, stdin=pipe, stdout=pipe) as server:
+
+            def ask(method: str, params: dict[str, object]) -> str:
+                assert server.stdin and server.stdout
+                line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode() + b"\n"
+                began = time.perf_counter()
+                server.stdin.write(line)
+                server.stdin.flush()
+                answer = server.stdout.readline()
+                samples.setdefault(f"mcp {params.get('name', method)}", []).append(time.perf_counter() - began)
+                result = json.loads(answer)["result"]
+                assert not result.get("isError"), answer
+                return str(result["content"][0]["text"]) if "content" in result else ""
+
+            for _ in range(50):
+                ask("initialize", {})
+                made = ask("tools/call", {"name": "CronCreate", "arguments": {"cron": "@daily", "prompt": "Look"}})
+                ask("tools/call", {"name": "CronList"})
+                ask("tools/call", {"name": "CronDelete", "arguments": {"id": made.split()[1]}})
+                ask("tools/call", {"name": "RoutinesStatus"})
+                ask("tools/call", {"name": "RoutinesRun", "arguments": {"name": "check-0"}})
+        return {name: statistics.median(times) * 1000 for name, times in samples.items()}
+
+
+def main() -> None:
+    binary, empty = (str(Path(path).resolve()) for path in sys.argv[1:3])
+    with tempfile.TemporaryDirectory() as base:
+        bench = Bench(Path(base), binary, empty)
+        for section in sys.argv[3:] or ["checks", "idle", "growth", "cron", "commands", "files"]:
+            getattr(bench, section)()
+
+
+if __name__ == "__main__":
+    main()

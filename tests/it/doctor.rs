@@ -1,0 +1,47 @@
+//! `doctor` names each reason why nothing would run, with its fix.
+
+use crate::support::*;
+
+fn problems(call: Call) -> String {
+    let ended = call.finish();
+    let problems: Vec<_> = ended.stdout.lines().filter(|line| line.starts_with("problem")).collect();
+    assert_eq!(ended.code, Some((!problems.is_empty()).into()));
+    problems.into_iter().filter(|line| sys::has_landlock() || !line.contains("confinement")).collect()
+}
+
+#[test]
+fn problems_go_as_their_fixes_are_followed() {
+    let repo = Repo::new();
+    has(&problems(repo.call("doctor")), &["no routine registry", "hooks: none are set up", "routines init"]);
+    repo.ok("init --agent claude");
+    has(&problems(repo.call("doctor")), &["its hooks call routines, which was not found; put it on PATH"]);
+    repo.copy_binary("../bin/routines");
+    assert_eq!(problems(repo.call("doctor")), "");
+    repo.ok("run");
+    has(&repo.call("doctor").finish().stdout, &["nothing is due"]);
+    has(&problems(repo.call("doctor").env("ROUTINES_DISABLE", "1")), &["hooks do nothing; unset it"]);
+}
+
+#[test]
+fn programs_settings_and_state_are_examined() {
+    let mut repo = Repo::with(&[entry("a", &["pyhton"], "")]);
+    repo.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    repo.write(".gemini/settings.json", "{");
+    repo.write("work/routines/state.json", "[");
+    repo.write("work/routines/cron/00000001.json", "");
+    repo.drop_privileges();
+    repo.shell("chmod 500 work/routines").run();
+    let found = problems(repo.call("doctor"));
+    repo.shell("chmod 700 work/routines").run();
+    has(
+        &found,
+        &[
+            "pyhton was not found",
+            "disableAllHooks",
+            ".gemini/settings.json:1:2",
+            "damaged work/routines/state.json",
+            "cannot be written",
+            "cron delete 00000001",
+        ],
+    );
+}

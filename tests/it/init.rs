@@ -1,0 +1,181 @@
+//! `init`: what it writes works, and `--remove` gives every byte back.
+
+use crate::support::*;
+
+const ALL: &str = "--agent claude --agent codex --agent gemini --agent copilot --agent kimi --mcp --ci";
+const KIMI: &str = "../home/.kimi-code/config.toml";
+
+/// Every file of the user's with its content.
+fn snapshot(repo: &Repo) -> String {
+    let files = "find . ../home -type f ! -path './.git/*' ! -path './work/*' ! -path './docs/*' ! -path './my tools/*' ! -path '../home/.config/*'";
+    repo.shell(&format!(r#"{files} | sort | while read -r file; do echo "== $file"; cat "$file"; done"#)).run()
+}
+
+#[test]
+fn init_is_repeatable_and_remove_gives_every_byte_back() {
+    let theirs = "{\n\t\"hooks\": {\n\t\t\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"lint\"}]}]\n\t},\n\t\"z\": 1.50\n}";
+    let cases: [&[(&str, &str)]; 4] = [
+        &[],
+        &[
+            (".claude/settings.json", theirs),
+            ("AGENTS.md", "# Rules\n"),
+            (KIMI, "model = \"x\" # mine\n"),
+            (".mcp.json", r#"{"mcpServers":{"a":{"command":"a"}}}"#),
+        ],
+        &[
+            (".claude/settings.json", "{}"),
+            (".codex/hooks.json", "{ \"hooks\": {\"Stop\": [ ]} }\n"),
+            (".mcp.json", ""),
+            ("AGENTS.md", "no newline"),
+            (KIMI, "hooks = []\n[a]\nb = 1"),
+        ],
+        &[
+            (
+                ".gemini/settings.json",
+                "\u{feff}// mine\r\n{\r\n  \"a\": 1, /* b */\r\n  \"mcpServers\": { // none\r\n  } // last\r\n}\r\n",
+            ),
+            ("AGENTS.md", "\u{feff}one\r\n\r\n"),
+            (".codex/config.toml", "[mcp_servers.a]\r\ncommand = 'a'\r\n"),
+        ],
+    ];
+    for files in cases {
+        let repo = Repo::new();
+        files.iter().for_each(|(path, content)| repo.write(path, content));
+        let before = snapshot(&repo);
+        has(&repo.ok(&format!("init {ALL} --dry-run")), &["would create docs/routines.json", "would trust"]);
+        assert!(snapshot(&repo) == before && !repo.exists("work") && !repo.exists("docs"));
+        repo.ok("init --agent gemini");
+        has(&repo.ok(&format!("init {ALL}")), &["hooks for Codex", "review screen"]);
+        let after = snapshot(&repo);
+        assert_eq!(after.matches(" hook ").count(), 17, "{after}");
+        has(&repo.ok(&format!("init {ALL}")), &["nothing to change"]);
+        assert_eq!(snapshot(&repo), after);
+        for (path, _) in files.iter().filter(|(_, content)| content.contains('\r')) {
+            assert!(!repo.read(path).replace("\r\n", "").contains('\n'), "{path}");
+        }
+        repo.ok("init --remove");
+        assert_eq!(snapshot(&repo), before);
+        assert!(repo.exists("docs/routines.json"));
+    }
+}
+
+#[test]
+fn remove_keeps_what_the_user_added_since_and_what_others_still_need() {
+    let repo = Repo::new();
+    repo.ok("init --agent claude --agent copilot --mcp --ci");
+    let settings = repo
+        .read(".claude/settings.json")
+        .replacen("\"hooks\": [", "\"hooks\": [{\"command\": \"mine\"},", 1)
+        .replace(": 10", ": 20");
+    repo.write(".claude/settings.json", &settings);
+    repo.write(".github/workflows/routines.yml", repo.read(".github/workflows/routines.yml") + "# mine\n");
+    has(&repo.ok("init --agent claude"), &["nothing to change"]);
+    repo.ok("init --remove --agent claude");
+    assert_eq!(
+        Json::parse(&repo.read(".claude/settings.json")),
+        Json::parse(r#"{"hooks": {"SessionStart": [{"hooks": [{"command": "mine"}]}]}}"#)
+    );
+    assert!(repo.exists(".mcp.json") && repo.exists("AGENTS.md"));
+    repo.ok("init --remove");
+    assert!(!repo.exists(".mcp.json") && !repo.exists("AGENTS.md") && repo.exists(".github/workflows/routines.yml"));
+}
+
+#[test]
+fn a_file_that_does_not_parse_or_leads_elsewhere_is_left_alone() {
+    for (path, content, cause) in [
+        (".claude/settings.json", "{\"a\": 1,}", ".claude/settings.json:1:8: JSON allows no trailing comma"),
+        (".codex/hooks.json", "{\"hooks\": []}", "wrong type"),
+        (".mcp.json", r#"{"mcpServers": {"routines": {"url": "x"}}}"#, "another server"),
+        (".codex/config.toml", "mcp_servers = {}\n", "cannot be added to"),
+        (KIMI, "a = \"open\n", "not TOML"),
+        (".github/workflows/routines.yml", "name: mine\n", "not as `routines init` wrote it"),
+    ] {
+        let repo = Repo::new();
+        repo.write(path, content);
+        has(&repo.call(&format!("init {ALL}")).code(2).complains(cause).run(), &["hooks for Gemini"]);
+        assert_eq!(repo.read(path), content);
+    }
+    let repo = Repo::new();
+    repo.shell(r#"ln -s "$OUT" .claude; echo rules > CLAUDE.md; chmod 640 CLAUDE.md; ln -s CLAUDE.md AGENTS.md"#).run();
+    repo.call("init").code(2).complains("leads out of the clone").run();
+    assert!(repo.names_in("../out").is_empty() && repo.root.join("AGENTS.md").is_symlink());
+    has(&repo.shell("ls -l CLAUDE.md; cat CLAUDE.md").run(), &["-rw-r-----", "routines:begin"]);
+}
+
+#[test]
+fn installed_commands_work_in_odd_paths_and_are_harmless_without_the_binary() {
+    let repo = Repo::named("it's a \"clone\" $x");
+    let program = "my tools/it's $HOME";
+    repo.registry(&[sh("a", "exit 1")]);
+    repo.copy_binary(program);
+    repo.program(repo.root.join(program)).args(format!("init {ALL}").split(' ')).run();
+    lacks(&snapshot(&repo).replace(&repo.read(KIMI), ""), &[repo.base.to_str().unwrap()]);
+    lacks(&repo.read(KIMI), &["my tools"]);
+    lacks(&repo.call("doctor").finish().stdout, &["my tools"]);
+    let command = |file, path| String::from(Json::parse(&repo.read(file)).at(path));
+    let starts = [
+        (command(".claude/settings.json", "hooks/SessionStart/0/hooks/0/command"), "docs"),
+        (command(".codex/hooks.json", "hooks/SessionStart/0/hooks/0/command"), "docs"),
+        (command(".gemini/settings.json", "hooks/SessionStart/0/hooks/0/command"), "."),
+        (command(".github/hooks/routines.json", "hooks/sessionStart/0/bash"), "."),
+    ];
+    let run = |command: &str, folder| repo.shell(command).within(folder).env("CLAUDE_PROJECT_DIR", &repo.root).run();
+    starts.iter().for_each(|(command, folder)| has(&run(command, *folder), &["a: fail"]));
+    let ping = r#"{"jsonrpc": "2.0", "id": 1, "method": "ping"}"#;
+    has(
+        &repo.shell(&command(".mcp.json", "mcpServers/routines/args/1")).within("docs").input(ping).run(),
+        &["\"result\""],
+    );
+    std::fs::remove_file(repo.root.join(program)).unwrap();
+    starts.iter().for_each(|(command, folder)| assert_eq!(run(command, *folder), ""));
+    assert_eq!(run(&command(".claude/settings.json", "hooks/Stop/0/hooks/1/command"), "."), "");
+}
+
+#[test]
+fn agents_are_detected_and_a_moved_binary_replaces_the_old_entries() {
+    let repo = Repo::new();
+    let init = |words: &str| repo.call(words).env("PATH", repo.base.join("bin")).run();
+    has(&init("init --dry-run"), &["hooks for Claude Code", "put routines on PATH"]);
+    repo.shell("mkdir .gemini; touch ../bin/codex ../bin/kimi; chmod +x ../bin/*").run();
+    repo.write(".codex/hooks.json", r#"{"description": "python3 -m kit routines run --due"}"#);
+    let output = init("init");
+    has(&output, &["hooks for Gemini", "hooks for Codex", "remove the `kit routines` hook from .codex/hooks.json"]);
+    lacks(&output, &["Claude", "Kimi"]);
+    has(&init("init --bin ./tools/routines"), &["copy the binary to tools/routines"]);
+    let settings = repo.read(".gemini/settings.json");
+    assert_eq!((settings.matches(" hook ").count(), settings.matches("./tools/routines hook").count()), (3, 3));
+    has(&repo.call("init --bin ../routines").refused(), &["inside the clone"]);
+}
+
+#[test]
+fn kimis_hooks_stay_while_another_clone_is_trusted() {
+    let repo = Repo::new();
+    repo.ok("init --agent kimi");
+    repo.ok("-C ../out trust");
+    repo.ok("init --remove");
+    has(&repo.read(KIMI), &["hook kimi start --user"]);
+    repo.ok("-C ../out init --remove");
+    assert!(!repo.exists(KIMI));
+}
+
+#[test]
+fn the_starter_registry_fits_the_project_and_an_existing_one_stays() {
+    let package = r#"{"scripts": {"test": "node --test", "lint": "eslint --fix ."}}"#;
+    for (files, names) in [
+        (&[("Cargo.toml", "")][..], "cargo-fmt cargo-clippy cargo-test"),
+        (&[("package.json", package)], "npm-test"),
+        (&[("pyproject.toml", "[tool.ruff]\n[tool.mypy]\n"), ("tests/test_a.py", "")], "ruff mypy pytest"),
+        (&[("tests/test_a.py", "import unittest")], "unittest"),
+        (&[("go.mod", "")], "go-vet go-test"),
+    ] {
+        let repo = Repo::new();
+        files.iter().for_each(|(path, content)| repo.write(path, content));
+        repo.write("CLAUDE.md", "x".repeat(50_000));
+        repo.ok("init");
+        assert_eq!(repo.ok("due").replace('\n', " "), format!("{names} handoff "));
+        repo.ok("run --strict --name handoff");
+    }
+    let repo = Repo::with(&[sh("mine", "true")]);
+    repo.ok("init");
+    assert_eq!(repo.ok("due"), "mine\n");
+}

@@ -1,0 +1,27 @@
+//! Black-box tests: the real binary, real processes, a scratch home and a cleared environment.
+//!
+//! `ROUTINES_TEST_BINARY` names the binary to test; by default it is the one that Cargo has just built.
+
+mod command_line;
+mod confinement;
+mod cron_delivery;
+mod cron_expressions;
+mod cron_tasks;
+mod doctor;
+mod due;
+mod handoff;
+mod hook_prompts;
+mod hooks;
+mod init;
+mod locking;
+mod manual;
+mod mcp;
+mod output;
+mod registry;
+mod release;
+mod results;
+mod run;
+mod secrets;
+mod state;
+mod supervision;
+mod support;

@@ -1,0 +1,163 @@
+//! What an exit and its output are taken to mean.
+
+use crate::support::*;
+
+/// The status and note of a routine that prints `output` and exits with `code`.
+fn verdict(repo: &Repo, output: &str, code: i32, fields: &str) -> String {
+    repo.registry(&[entry(
+        "a",
+        &["sh", "-c", &format!("printf '%s\\n\\n' \"$0\"; exit {code}"), &format!("{output} ")],
+        fields,
+    )]);
+    repo.call("run").finish();
+    let row = repo.row("a");
+    format!("{}: {}", row.at("status"), row.at("note"))
+}
+
+const NETWORK: &str = r#""network": true"#;
+
+#[test]
+fn exit_codes_give_statuses_and_notes() {
+    let repo = Repo::new();
+    assert_eq!(verdict(&repo, "Could not resolve host", 0, NETWORK), "ok: ");
+    assert_eq!(verdict(&repo, "", 3, ""), "attention: needs a look (exit 3)");
+    assert_eq!(verdict(&repo, "", 75, ""), "skipped: not available here (exit 75)");
+    assert_eq!(verdict(&repo, "", 2, ""), "fail: exit 2");
+    assert_eq!(verdict(&repo, "", 1, r#""attention_codes": [1]"#), "attention: needs a look (exit 1)");
+    assert_eq!(verdict(&repo, "", 3, r#""attention_codes": []"#), "fail: exit 3");
+    assert_eq!(verdict(&repo, "", 0, r#""requires": ["docs", "x", "y/z"]"#), "skipped: not here yet: x, y/z");
+    repo.registry(&[sh("a", "kill -9 $$")]);
+    has(&repo.fails("run"), &["fail", "exit -9"]);
+}
+
+#[test]
+fn real_tools_offline_messages_are_skips() {
+    let repo = Repo::new();
+    for message in [
+        "curl: (6) Could not resolve host: r.invalid",
+        "curl: (7) Failed to connect to 127.0.0.1 port 9 after 0 ms: Couldn't connect to server",
+        "ssh: Could not resolve hostname r.invalid: Temporary failure in name resolution",
+        "As a reminder, you're using offline mode (--offline)",
+        "npm error code EAI_AGAIN",
+        "reason: connect ECONNREFUSED 127.0.0.1:9",
+        "cause: dns error",
+        "dial udp 10.0.0.1:53: connect: network is unreachable",
+        "TypeError: fetch failed",
+        "urllib.error.URLError: <urlopen error [Errno -2] Name or service not known>",
+        "Max retries exceeded (Failed to resolve 'r.invalid')",
+    ] {
+        let buried = format!("{message}\nsee the log");
+        assert_eq!(verdict(&repo, message, 1, ""), "skipped: looks offline (exit 1)", "{message}");
+        assert_eq!(verdict(&repo, &buried, 1, NETWORK), "skipped: looks offline (exit 1)", "{message}");
+        assert_eq!(verdict(&repo, &buried, 1, ""), "fail: exit 1", "{message}");
+    }
+    let pip = "Retrying (Retry(total=0, connect=None)) after: Failed to establish a new connection";
+    assert_eq!(verdict(&repo, pip, 0, NETWORK), "skipped: looks offline (exit 0)");
+    assert_eq!(
+        verdict(&repo, "EAI_AGAIN", 1, r#""network": true, "attention_codes": [1]"#),
+        "skipped: looks offline (exit 1)"
+    );
+    assert_eq!(verdict(&repo, "EAI_AGAIN", 3, NETWORK), "attention: needs a look (exit 3)");
+}
+
+#[test]
+fn a_linter_that_hides_a_blocked_fix_is_no_pass() {
+    let verdict = verdict(&Repo::new(), "Failed to lint a.py: Permission denied\nAll checks passed!", 0, "");
+    assert_eq!(verdict.starts_with("attention: exit 0, but a blocked write"), sys::has_landlock());
+}
+
+#[test]
+fn an_offline_timeout_is_a_skip_only_with_network() {
+    let script = "echo 'Network is unreachable'; sleep 60";
+    let repo = Repo::with(&[
+        sh_with("a", script, r#""timeout_s": 1, "network": true"#),
+        sh_with("b", script, r#""timeout_s": 1"#),
+    ]);
+    repo.fails("run --jobs 2");
+    assert_eq!([repo.row("a").at("note"), repo.row("b").at("status")], ["looks offline (timeout)", "timeout"]);
+}
+
+#[test]
+fn failed_assertions_and_certificates_are_never_offline() {
+    let repo = Repo::new();
+    assert_eq!(verdict(&repo, "AssertionError: 'oops' != 'Could not resolve host'", 1, ""), "fail: exit 1");
+    for fields in ["", NETWORK] {
+        assert_eq!(
+            verdict(&repo, "<urlopen error [SSL: CERTIFICATE_VERIFY_FAILED] expired>", 1, fields),
+            "fail: exit 1"
+        );
+        assert_eq!(verdict(&repo, "certificate has expired\nTypeError: fetch failed", 1, fields), "fail: exit 1");
+    }
+}
+
+#[test]
+fn a_missing_module_is_a_skip_unless_the_clone_has_it() {
+    let repo = Repo::new();
+    repo.write("kit/__init__.py", "");
+    repo.write("src/own.py", "");
+    let missing = |module| verdict(&repo, &format!("ModuleNotFoundError: No module named '{module}'"), 1, "");
+    assert_eq!(missing("numpy.linalg"), "skipped: missing dependency numpy (exit 1)");
+    repo.ok("run --strict");
+    assert_eq!([missing("kit.absent"), missing("own")], ["fail: exit 1"; 2]);
+    assert_eq!(
+        verdict(&repo, "ModuleNotFoundError: No module named 'numpy'\nFAILED (errors=1)", 1, ""),
+        "fail: exit 1"
+    );
+    assert_eq!(
+        verdict(&repo, "/usr/bin/python3: No module named pytest", 1, ""),
+        "skipped: missing dependency pytest (exit 1)"
+    );
+    repo.fails("run --strict");
+}
+
+#[test]
+fn a_program_that_cannot_start_is_a_skip_that_fails_strict() {
+    let repo = Repo::with(&[entry("typo", &["pyhton"], ""), entry("crlf", &["./check"], "")]);
+    repo.shell(r"printf '#!/bin/sh\r\ntrue\r\n' > check; chmod +x check").run();
+    has(&repo.ok("run"), &["skipped", "not available here (exit 75)"]);
+    has(repo.row("typo").at("output"), &["cannot start pyhton: "]);
+    has(repo.row("crlf").at("output"), &["CR LF"]);
+    repo.fails("run --strict");
+}
+
+#[test]
+fn a_skip_leaves_the_earlier_finding_on_show_until_a_pass() {
+    let repo = Repo::with(&[sh("a", "echo \"said $CODE\"; exit $CODE")]);
+    repo.call("run").env("CODE", "1").code(1).run();
+    for _ in 0..2 {
+        repo.call("run --failed").env("CODE", "75").run();
+        has(&repo.ok("status --brief"), &["1 of 1 need a look; skipped: a", "a: fail at", "said 1"]);
+    }
+    has(&repo.ok("status"), &["is unresolved", "--- a (fail) ---\nsaid 1"]);
+    assert_eq!(repo.row("a").at("unresolved/output"), "said 1");
+    has(&repo.read("work/routines/summary.md"), &["### a: fail", "said 1", "## Skipped", "said 75"]);
+    repo.call("run --failed").env("CODE", "0").run();
+    has(&repo.ok("status --brief"), &["none of 1 need a look."]);
+    assert_eq!(repo.ok("run --failed"), "routines: no recorded result needs a look\n");
+}
+
+#[test]
+fn the_brief_is_never_a_false_all_clear() {
+    let repo = Repo::with(&[sh("a", "exit 75"), sh("b", "true")]);
+    has(&repo.ok("status --brief"), &["routines: 0 of 2 checked", "never run here: a, b"]);
+    repo.ok("run --name a");
+    has(&repo.ok("status --brief"), &["routines: 0 of 2 checked", "skipped: a; never run here: b"]);
+    repo.ok("run");
+    has(
+        &repo.call("status --brief").at("2099-01-01T00:00:00Z").run(),
+        &["none of 2 need a look; skipped: a; due again: b"],
+    );
+}
+
+#[test]
+fn the_brief_stays_within_2000_bytes_with_counts_first() {
+    let script = format!("echo {}; exit $(($CODE))", "é".repeat(300));
+    let routine = |index: usize| {
+        sh_with(&format!("{index:040}"), &script, &format!(r#""env": {{"CODE": "{}"}}"#, [1, 75][index % 2]))
+    };
+    let repo = Repo::with(&(0..60).map(routine).collect::<Vec<_>>());
+    repo.fails("run");
+    let brief = repo.ok("status --brief");
+    assert!(brief.len() <= 2000 && brief.starts_with("routines: 30 of 60 need a look; skipped: "), "{brief}");
+    has(&brief, &[&format!(". {}\n", "é".repeat(160)), &format!("  and {} more\n", 32 - brief.lines().count())]);
+}
