@@ -3,6 +3,9 @@
 use crate::cron_tasks::{CREATED, id_of, plant};
 use crate::support::*;
 
+/// As a rule, so that no zone file is needed.
+const NEW_YORK: &str = "EST5EDT,M3.2.0,M11.1.0";
+
 fn poll(repo: &Repo, time: &str) -> String {
     repo.call("cron poll").at(&format!("{time}Z")).run()
 }
@@ -25,7 +28,7 @@ fn missed_fires_coalesce_into_one_envelope() {
 fn a_year_of_minutes_is_one_fire_that_says_when_it_was_due() {
     let repo = Repo::new();
     plant(&repo, "00000000", "* * * * *", "x", r#", "keep": true"#);
-    let poll = || repo.call("cron poll").at("2028-01-04T08:00:00Z").env("TZ", "America/New_York").run();
+    let poll = || repo.call("cron poll").at("2028-01-04T08:00:00Z").env("TZ", NEW_YORK).run();
     has(&poll(), &["coalescedCount=\"525600\" stale=\"false\" dueAt=\"2027-01-04T03:01:00.000-05:00\">"]);
     assert_eq!(poll(), "");
 }
@@ -57,7 +60,7 @@ fn one_shots_fire_once_and_in_has_no_jitter() {
 #[test]
 fn clock_changes_neither_repeat_nor_drop_fires() {
     let repo = Repo::new();
-    let in_new_york = |words: &str, time: &str| repo.call(words).at(time).env("TZ", "America/New_York");
+    let in_new_york = |words: &str, time: &str| repo.call(words).at(time).env("TZ", NEW_YORK);
     let id = id_of(&in_new_york("cron create", "2027-11-07T05:50:00Z").args(["* * * * *", "x"]).run());
     has(&in_new_york("cron poll", "2027-11-07T06:10:30Z").run(), &["coalescedCount=\"20\""]);
     assert_eq!(in_new_york("cron poll", "2027-11-07T06:10:40Z").run(), "");
@@ -69,7 +72,12 @@ fn clock_changes_neither_repeat_nor_drop_fires() {
     assert_eq!(in_new_york("cron poll", "2027-11-07T06:21:00Z").run(), "");
     has(&in_new_york("cron next", "2027-03-13T12:00:00Z").args(["30 2 * * *"]).run(), &["2027-03-14T03:00:00-04:00"]);
     has(
-        &repo.call("cron next").args(["0 0 * * 1"]).at("2027-09-01T00:00:00Z").env("TZ", "America/Santiago").run(),
+        &repo
+            .call("cron next")
+            .args(["0 0 * * 1"])
+            .at("2027-09-01T00:00:00Z")
+            .env("TZ", "<-04>4<-03>,M9.1.6/24,M4.1.6/24")
+            .run(),
         &["2027-09-06T00:00"],
     );
 }

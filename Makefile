@@ -1,0 +1,41 @@
+# `run` and `test` need only Rust, make, git and sh. The other targets install their tools; see docs/development.md.
+.PHONY: run test lint dist bench stress test-tools test-agents test-release
+
+TARGETS ?= x86_64-unknown-linux-musl aarch64-unknown-linux-musl
+OTHER_PLATFORMS = aarch64-apple-darwin x86_64-apple-darwin
+BUILD = binary=$$(sh scripts/build.sh)
+tools = folders=$$(sh scripts/dev-tools.sh $(1)) && export PATH="$$folders:$$PATH"
+
+run:
+	$(BUILD) && "$$binary" run
+
+test:
+	$(BUILD) && ROUTINES_TEST_BINARY="$$binary" cargo test --locked
+
+lint:
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+	rustup target add $(TARGETS) $(OTHER_PLATFORMS)
+	cargo clippy --locked --all-targets $(addprefix --target ,$(OTHER_PLATFORMS)) -- -D warnings
+	cargo clippy --locked --release $(addprefix --target ,$(TARGETS)) -- -D warnings
+	$(call tools,lint) && shellcheck .ci/run $$(git ls-files '*.sh') && actionlint \
+		&& ruff check --no-cache scripts && ruff format --no-cache --check scripts \
+		&& for folder in scripts scripts/bench scripts/agents; do mypy --strict --cache-dir target/mypy $$folder/*.py || exit; done
+
+dist:
+	sh scripts/dist.sh $(TARGETS)
+
+bench:
+	$(BUILD) && $(call tools,bench) && sh scripts/bench/run.sh "$$binary" $(SECTIONS)
+
+stress:
+	$(BUILD) && python3 -B scripts/stress.py "$$binary"
+
+test-tools:
+	$(BUILD) && $(call tools,tools) && python3 -B scripts/real_tools.py "$$binary"
+
+test-agents:
+	$(BUILD) && sh scripts/agents/run.sh "$$binary"
+
+test-release: dist
+	$(call tools,release) && python3 -B scripts/check_release.py

@@ -1,0 +1,28 @@
+#!/bin/sh
+# Builds the release binary for a target and prints its path: build.sh [TARGET]
+# Without a target it is this machine's artifact or, where Rust lacks that target, the host build.
+set -eu
+cd "$(dirname "$0")/.."
+
+is_installed() { [ -d "$(rustc --print target-libdir --target "$1")" ]; }
+
+host=$(rustc -vV | sed -n 's/^host: //p')
+target=${1:-$(echo "$host" | sed 's/-linux-gnu$/-linux-musl/')}
+if ! is_installed "$target"; then
+  if [ $# -gt 0 ]; then
+    rustup target add "$target" >&2
+  else
+    echo "Using the host build, $host. For the static binary: rustup target add $target" >&2
+    target=$host
+  fi
+fi
+
+# Nothing of this machine's paths or settings may reach the file, so that two builds are identical.
+unset RUSTFLAGS CARGO_ENCODED_RUSTFLAGS
+flags="'--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo'"
+case $target in
+  *-musl) flags="$flags, '-Clink-arg=--no-eh-frame-hdr', '-Clink-arg=-T.cargo/no-unwind-tables.ld'" ;;
+esac
+folder=${CARGO_TARGET_DIR:-$PWD/target}/artifacts
+cargo build --release --locked --target "$target" --target-dir "$folder" --config "target.$target.rustflags=[$flags]" >&2
+echo "$folder/$target/release/routines"

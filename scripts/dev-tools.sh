@@ -1,0 +1,69 @@
+#!/bin/sh
+# Installs the linters, peers and toolchains that the targets beyond `make test` use, unless they are already there,
+# and prints the folders to put on PATH: dev-tools.sh GROUP...
+set -eu
+tools=${ROUTINES_DEV_TOOLS:-$HOME/.cache/routines-tools}
+mkdir -p "$tools"
+cd "$tools"
+PATH=$tools/venv/bin:$tools/conda/bin:$tools/bin:$PATH
+
+has() { command -v "$1" >/dev/null; }
+
+from_debian() { # PROGRAM PACKAGE
+  has "$1" && return
+  as_root=$(if [ "$(id -u)" != 0 ]; then echo sudo; fi)
+  $as_root apt-get update -qq
+  $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y "$2"
+}
+
+from_pypi() { # PROGRAM PACKAGE...
+  [ -x "venv/bin/$1" ] && return
+  shift
+  [ -x venv/bin/pip ] || python3 -m venv venv
+  venv/bin/pip install -q "$@"
+}
+
+from_conda() { # PROGRAM
+  has "$1" && return
+  micromamba "$(if [ -d conda ]; then echo install; else echo create; fi)" -q -y -p "$tools/conda" -c conda-forge "$1"
+}
+
+for group in "$@"; do
+  case $group in
+    lint)
+      from_debian shellcheck shellcheck
+      from_pypi ruff ruff
+      from_pypi mypy mypy
+      from_conda actionlint
+      ;;
+    release)
+      from_debian qemu-aarch64-static qemu-user-static
+      from_debian curl curl
+      from_debian man man-db
+      from_debian zsh zsh
+      from_debian fish fish
+      from_pypi jsonschema jsonschema
+      from_conda actionlint
+      ;;
+    tools)
+      from_pypi ruff ruff
+      from_pypi mypy mypy
+      from_pypi coverage pytest pytest-cov
+      from_debian npm npm
+      from_conda go
+      ;;
+    bench)
+      [ -x /usr/bin/time ] || from_debian /usr/bin/time time
+      from_pypi just rust-just
+      from_pypi prek prek
+      if ! has lefthook; then
+        # Its install script would set up git hooks, and its npm launcher would add Node's start to the timing.
+        npm install --silent --ignore-scripts --prefix npm lefthook
+        mkdir -p bin
+        ln -sf "$tools"/npm/node_modules/lefthook-*/bin/lefthook bin/lefthook
+      fi
+      ;;
+    *) echo "unknown group $group" && exit 2 ;;
+  esac
+done >&2
+echo "$tools/venv/bin:$tools/conda/bin:$tools/bin"
