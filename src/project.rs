@@ -21,7 +21,9 @@ impl Project {
     /// top of the git checkout. Without a registry it is that top, and outside git it is `folder` itself.
     pub fn find(folder: impl AsRef<Path>) -> Result<Project> {
         let folder = folder.as_ref();
-        let real = folder.canonicalize().on("use the folder", folder)?;
+        // The kernel already knows the real path of the current folder.
+        let real = if folder == Path::new(".") { std::env::current_dir() } else { folder.canonicalize() }
+            .on("use the folder", folder)?;
         if !real.is_dir() {
             refuse!("cannot use the folder {}: it is not a folder", folder.display());
         }

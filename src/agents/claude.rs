@@ -2,7 +2,7 @@
 
 use super::payload::Payload;
 use super::wiring::{self, Launcher, TIMEOUT_S, Wiring};
-use super::{Agent, COMMON_EVENTS, Event, block, common_context};
+use super::{Agent, COMMON_EVENTS, Event, common_context};
 use crate::json::{Json, object};
 use std::env;
 
@@ -20,7 +20,8 @@ pub const AGENT: Agent = Agent {
     max_bytes: 10_000,
     max_continuations: 8,
     context: common_context,
-    continuation: block,
+    // A `block` continues the turn too, but is shown as an error and reaches the model twice.
+    continuation: |text| common_context(Event::Stop, text),
     is_impostor,
     discards_start: |_| false,
     can_be_woken,

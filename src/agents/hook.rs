@@ -10,7 +10,7 @@ use crate::cron::{self, wait};
 use crate::error::{Context, Result};
 use crate::git;
 use crate::project::Project;
-use crate::routine::environment::ROUTINE_NAME;
+use crate::routine::variables::ROUTINE_NAME;
 use crate::sys::streams::{Stream, wait_hangup};
 use crate::time::Time;
 use std::collections::BTreeSet;

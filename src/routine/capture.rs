@@ -3,7 +3,7 @@
 //! Cleaning and masking come before any cut, so that neither a progress bar can push out an error, nor a cut can
 //! leave half a secret.
 
-use super::environment::Credentials;
+use super::credentials::Credentials;
 use super::log::MAX_LOG_BYTES;
 use crate::text;
 

@@ -3,19 +3,21 @@
 use super::capture::{self, Capture};
 use super::classify::{EXIT_SKIPPED, classify};
 use super::confine::{self, Confinement};
-use super::environment::{Credentials, ROUTINE_NAME};
+use super::credentials::Credentials;
 use super::outcome::Outcome;
 use super::registry::Routine;
-use super::{log, program, tools};
+use super::variables::{self, Variable};
+use super::{log, program};
 use crate::store::Folder;
-use crate::sys::process;
 use crate::sys::signals::Signals;
+use crate::sys::spawn::{Program, Spawner};
 use crate::sys::streams::wait_readable;
 use crate::sys::tree::Tree;
+use std::ffi::CString;
 use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// Between TERM and KILL after a timeout.
@@ -29,14 +31,12 @@ const KILL_PATIENCE: Duration = Duration::from_secs(3);
 /// No signal tells us when a grandchild ends.
 const RECHECK: Duration = Duration::from_millis(20);
 
-const ALWAYS_SET: &[(&str, &str)] =
-    &[("SCROLLS_ROUTINE", "1"), ("GIT_TERMINAL_PROMPT", "0"), ("PYTHONUNBUFFERED", "1"), ("TERM", "dumb")];
-
 /// What all routines of a run share.
 pub struct Setting<'a> {
     pub root: &'a Path,
     pub state: &'a Folder,
     pub credentials: Credentials,
+    pub inherited: Vec<Variable>,
     /// The sandbox, or why there is none.
     pub confinement: Result<Confinement, String>,
 }
@@ -48,6 +48,7 @@ pub struct Executor<'a> {
     /// Readable once the run is gone.
     pub run: BorrowedFd<'a>,
     pub temporary: &'a Path,
+    pub spawner: Spawner,
 }
 
 impl Executor<'_> {
@@ -68,6 +69,9 @@ impl Executor<'_> {
             Err(error) => return Some(self.not_started(routine, &error)),
         };
         let (code, had_leftovers) = watch.see_through(Duration::from_secs_f64(routine.timeout_s))?;
+        if let Some(error) = self.spawner.failure() {
+            return Some(self.not_started(routine, &error));
+        }
         let ending = code.is_none().then(|| format!("stopped after the {} s timeout", routine.timeout_s));
         let output = watch.capture.finish(&setting.credentials, ending);
         let mut outcome = classify(routine, setting.root, code, &output, sandbox.is_ok());
@@ -84,22 +88,17 @@ impl Executor<'_> {
 
     fn start(&self, routine: &Routine, sandbox: Option<&Confinement>) -> io::Result<Watch<'_>> {
         let root = self.setting.root;
-        let mut arguments = routine.command.iter().map(|argument| program::expand(argument, root));
-        let mut command = Command::new(arguments.next().unwrap_or_default());
-        command.args(arguments).current_dir(root);
-        for name in &self.setting.credentials.names {
-            command.env_remove(name);
-        }
-        command
-            .envs(ALWAYS_SET.iter().copied())
-            .env(ROUTINE_NAME, &routine.name)
-            .env("PWD", root)
-            .env("TMPDIR", self.temporary);
-        command.envs(
-            tools::NO_RETRIES.iter().filter(|(name, _)| routine.network && std::env::var_os(name).is_none()).copied(),
-        );
-        command.envs(sandbox.iter().flat_map(|sandbox| &sandbox.variables).map(|(name, value)| (name, value)));
-        command.envs(routine.env.iter().map(|(name, value)| (name, value)));
+        let arguments: Vec<_> = routine.command.iter().map(|argument| program::expand(argument, root)).collect();
+        let path = match arguments[0].as_bytes().contains(&b'/') {
+            true => arguments[0].clone(),
+            false => program::find(&arguments[0], root, routine.search_path())
+                .ok_or(io::Error::other("it is not on PATH"))?
+                .into(),
+        };
+        let arguments =
+            arguments.into_iter().map(|argument| CString::new(argument.into_vec())).collect::<Result<Vec<_>, _>>()?;
+        let own_variables =
+            variables::of_routine(routine, root, self.temporary, sandbox.map_or(&[], |sandbox| &sandbox.variables));
         let writes = confine::make_writes(root, &routine.writes);
         let widened = sandbox
             .filter(|_| !writes.is_empty())
@@ -107,14 +106,21 @@ impl Executor<'_> {
             .transpose()
             .map_err(io::Error::other)?;
         let (output, writer) = io::pipe()?;
-        command.stdin(process::nothing()?).stdout(writer.try_clone()?).stderr(writer);
-        let tree = Tree::start(command, widened.as_ref().or(sandbox.map(|sandbox| &sandbox.ruleset)))?;
+        let program = Program {
+            path: &CString::new(path.into_vec())?,
+            arguments: &arguments,
+            environment: variables::merged(&self.setting.inherited, &own_variables),
+            output: writer.as_fd(),
+            ruleset: widened.as_ref().or(sandbox.map(|sandbox| &sandbox.ruleset)),
+        };
+        let tree = Tree::start(&self.spawner, &program)?;
         Ok(Watch { executor: self, tree, output: Some(output), capture: Capture::default(), interrupted: false })
     }
 
     fn not_started(&self, routine: &Routine, error: &io::Error) -> Outcome {
         let name = &routine.command[0];
-        let exists = program::find(&program::expand(name, self.setting.root), self.setting.root, None).is_some();
+        let exists = program::find(&program::expand(name, self.setting.root), self.setting.root, routine.search_path())
+            .is_some();
         let cause = match error.kind() {
             io::ErrorKind::NotFound if exists => "its #! line names a missing interpreter, or ends in CR LF".into(),
             _ => error.to_string(),

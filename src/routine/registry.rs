@@ -112,6 +112,11 @@ impl Registry {
 }
 
 impl Routine {
+    /// The `PATH` that it sets for itself.
+    pub(crate) fn search_path(&self) -> Option<&str> {
+        self.env.iter().find(|(name, _)| name == "PATH").map(|(_, value)| value.as_str())
+    }
+
     /// Stands for everything that decides what the routine does and what its exit means.
     pub(crate) fn definition(&self) -> String {
         let settings = self.attention_codes.iter().map(|code| char::from(*code as u8));

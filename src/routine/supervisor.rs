@@ -10,6 +10,7 @@ use super::scratch::Scratch;
 use crate::json;
 use crate::sys::process::{self, Forked};
 use crate::sys::signals::Signals;
+use crate::sys::spawn::Spawner;
 use crate::sys::streams::wait_readable;
 use crate::sys::{become_reaper, hide_process};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -72,7 +73,14 @@ fn serve(registry: &Registry, setting: &Setting, mut channel: &UnixStream, tempo
     hide_process(c"routine-watch");
     setting.credentials.names.iter().for_each(|name| process::erase_variable(name));
     let signals = Signals::catch(true)?;
-    let executor = Executor { setting, signals: &signals, run: channel.as_fd(), temporary: temporary.path() };
+    std::env::set_current_dir(setting.root)?;
+    let executor = Executor {
+        spawner: Spawner::new()?,
+        setting,
+        signals: &signals,
+        run: channel.as_fd(),
+        temporary: temporary.path(),
+    };
     temporary.renew();
     while signals.stop_request().is_none() {
         if !wait_readable(&[Some(executor.run), Some(signals.as_fd())], None)[0] {

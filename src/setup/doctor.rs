@@ -62,7 +62,7 @@ impl Doctor<'_> {
         let mut found = std::collections::BTreeMap::new();
         for routine in &registry.routines {
             let (name, written) = (&routine.name, routine.command[0].as_str());
-            let search_path = routine.env.iter().find(|(name, _)| name == "PATH").map(|(_, value)| value.as_str());
+            let search_path = routine.search_path();
             if let Some(path) = routine.requires.iter().find(|path| !root.join(path).exists()) {
                 self.say(Level::Note, format!("routine {name}: skipped until {path} exists"));
             } else if !*found

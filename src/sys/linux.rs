@@ -90,6 +90,25 @@ impl Ruleset {
     }
 }
 
+/// Runs `work` in a child that borrows our memory, while we wait, until it calls `execve`. If it returns, the child ends.
+///
+/// # Safety
+/// `work` must not allocate, lock or unwind.
+pub(super) unsafe fn start_child(work: &dyn Fn()) -> io::Result<libc::pid_t> {
+    extern "C" fn enter(work: *mut libc::c_void) -> libc::c_int {
+        // SAFETY: the parent is suspended, so its reference is alive.
+        unsafe { (*work.cast::<&dyn Fn()>())() };
+        127
+    }
+    // Large enough for a signal handler too.
+    let mut stack = [std::mem::MaybeUninit::<u128>::uninit(); 2048];
+    let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+    // SAFETY: the child has the aligned `stack` to itself, and is done with it before this call returns.
+    check(unsafe {
+        libc::clone(enter, stack.as_mut_ptr_range().end.cast(), flags, (&raw const work).cast_mut().cast())
+    })
+}
+
 /// Runs between fork and exec, so it must not allocate.
 pub(super) fn prepare_child(ruleset: Option<RawFd>) -> io::Result<()> {
     // SAFETY: these calls take plain numbers.

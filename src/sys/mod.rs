@@ -7,6 +7,7 @@ pub mod files;
 mod platform;
 pub mod process;
 pub mod signals;
+pub mod spawn;
 pub mod streams;
 pub mod tree;
 pub mod zone;

@@ -25,6 +25,20 @@ impl Ruleset {
     }
 }
 
+/// # Safety
+/// `work` must not allocate, lock or unwind.
+pub(super) unsafe fn start_child(work: &dyn Fn()) -> io::Result<libc::pid_t> {
+    // SAFETY: the child runs only `work`, and leaves through `_exit`.
+    unsafe {
+        let child = super::check(libc::fork())?;
+        if child == 0 {
+            work();
+            libc::_exit(127);
+        }
+        Ok(child)
+    }
+}
+
 pub(super) fn prepare_child(_: Option<RawFd>) -> io::Result<()> {
     Ok(())
 }

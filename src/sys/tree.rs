@@ -2,10 +2,11 @@
 //!
 //! The calling process must have no other children: every child is taken to be part of the tree.
 
-use super::{Ruleset, check, platform};
+use super::platform;
+use super::spawn::{Program, Spawner};
 use std::io;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 
 /// A running program and its descendants.
 pub struct Tree {
@@ -17,18 +18,8 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// Starts `command` in a session of its own, confined by `ruleset`.
-    pub fn start(mut command: Command, ruleset: Option<&Ruleset>) -> io::Result<Tree> {
-        let ruleset = ruleset.map(Ruleset::descriptor);
-        // SAFETY: the closure only makes system calls.
-        unsafe {
-            command.pre_exec(move || {
-                check(libc::setsid())?;
-                libc::signal(libc::SIGXFSZ, libc::SIG_DFL);
-                platform::prepare_child(ruleset)
-            });
-        }
-        Ok(Tree { leader: command.spawn()?.id() as libc::pid_t, group_exists: true, has_children: true, code: None })
+    pub fn start(spawner: &Spawner, program: &Program) -> io::Result<Tree> {
+        Ok(Tree { leader: spawner.spawn(program)?, group_exists: true, has_children: true, code: None })
     }
 
     /// Collects the processes that have ended.

@@ -22,6 +22,7 @@ fn every_agent_gets_due_prompts_at_start_at_a_prompt_and_at_a_turns_end() {
                 ("stop", "kimi") if answer.at("hookSpecificOutput/permissionDecision") == "deny" => {
                     answer.at("hookSpecificOutput/permissionDecisionReason")
                 }
+                ("stop", "claude") if answer.at("hookSpecificOutput/hookEventName") == "Stop" => answer.at(path),
                 ("stop", _) if answer.at("decision") == "block" => answer.at("reason"),
                 _ => answer.at(path),
             };

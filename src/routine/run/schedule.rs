@@ -2,14 +2,14 @@
 
 use super::{Ended, Event, MAX_JOBS, Options, Run};
 use crate::error::{Context, Result, refuse};
-use crate::routine::environment::Credentials;
+use crate::routine::credentials::Credentials;
 use crate::routine::execute::Setting;
 use crate::routine::lock::Notice;
 use crate::routine::overview::Overview;
 use crate::routine::scratch::Scratch;
 use crate::routine::state::State;
 use crate::routine::supervisor::Supervisor;
-use crate::routine::{confine, log, report};
+use crate::routine::{confine, log, report, variables};
 use crate::sys::signals::Signals;
 use crate::sys::streams::wait_readable;
 use crate::sys::{become_reaper, process, tree};
@@ -86,7 +86,17 @@ impl Run<'_> {
         }
         let scratch = Scratch::for_run(root, &self.folder)?;
         let confinement = planned.map(|planned| planned.finish(root, &self.folder, scratch.path()));
-        work(&Setting { root, state: &self.folder, credentials, confinement }, &scratch, tell)
+        work(
+            &Setting {
+                root,
+                state: &self.folder,
+                inherited: variables::inherited(&credentials),
+                credentials,
+                confinement,
+            },
+            &scratch,
+            tell,
+        )
     }
 }
 

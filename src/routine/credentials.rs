@@ -4,9 +4,6 @@ use crate::git::REPOSITORY_VARIABLES;
 use std::ffi::OsString;
 use std::ops::Range;
 
-/// Set to the routine's name inside a routine.
-pub const ROUTINE_NAME: &str = "ROUTINES_ROUTINE";
-
 const SECRET_ANYWHERE: &[&str] = &[
     "TOKEN",
     "SECRET",
