@@ -10,7 +10,7 @@ pub const AGENT: Agent = Agent {
     name: "kimi",
     title: "Kimi Code",
     folder: None,
-    approval: "nothing for the hooks; in each other clone, run `routines trust`",
+    approval: "trust the folder when it asks; in each other clone, run `routines trust`",
     hooks,
     mcp: wiring::shared_mcp,
     project_variable: None,

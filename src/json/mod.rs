@@ -82,7 +82,7 @@ impl Json {
     /// Moves a member out of this object. Null counts as absent.
     pub fn take(&mut self, key: &str) -> Option<Json> {
         let Value::Object(members) = &mut self.value else { return None };
-        let taken = members.remove(members.iter().position(|member| member.key == key)?).json;
+        let taken = members.swap_remove(members.iter().position(|member| member.key == key)?).json;
         (!matches!(taken.value, Value::Null)).then_some(taken)
     }
 

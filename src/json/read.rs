@@ -111,9 +111,15 @@ impl Reader<'_> {
         self.peek()
     }
 
-    fn eat(&mut self, expected: &str) -> bool {
-        let found = self.text.as_bytes()[self.at..].starts_with(expected.as_bytes());
-        self.at += if found { expected.len() } else { 0 };
+    fn eat(&mut self, expected: u8) -> bool {
+        let found = self.peek() == Some(expected);
+        self.at += usize::from(found);
+        found
+    }
+
+    fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.text[self.at..].starts_with(word);
+        self.at += if found { word.len() } else { 0 };
         found
     }
 
@@ -142,33 +148,33 @@ impl Reader<'_> {
             Some(b'[' | b'{') if depth == MAX_DEPTH => {
                 return Err(Flaw::new(self.at, format!("nested deeper than the limit of {MAX_DEPTH} levels")));
             }
-            Some(b'[') => Value::List(self.sequence("]", |reader| reader.value(depth + 1))?),
+            Some(b'[') => Value::List(self.sequence(b']', |reader| reader.value(depth + 1))?),
             Some(b'{') => {
-                let members = self.sequence("}", |reader| reader.member(depth + 1))?;
+                let members = self.sequence(b'}', |reader| reader.member(depth + 1))?;
                 self.note_duplicates(&members);
                 Value::Object(members)
             }
             Some(b'"') => Value::Text(self.string()?),
             Some(b'-' | b'0'..=b'9') => self.number()?,
-            _ if self.eat("true") => Value::Bool(true),
-            _ if self.eat("false") => Value::Bool(false),
-            _ if self.eat("null") => Value::Null,
+            _ if self.eat_word("true") => Value::Bool(true),
+            _ if self.eat_word("false") => Value::Bool(false),
+            _ if self.eat_word("null") => Value::Null,
             _ => return Err(self.unexpected("a value (a \"string\", number, true, false, null, list or object)")),
         };
         Ok(Json { value, start, end: self.at as u32 })
     }
 
-    fn sequence<T>(&mut self, closer: &str, item: impl Fn(&mut Self) -> Result<T, Flaw>) -> Result<Vec<T>, Flaw> {
+    fn sequence<T>(&mut self, closer: u8, item: impl Fn(&mut Self) -> Result<T, Flaw>) -> Result<Vec<T>, Flaw> {
         let mut items = Vec::new();
         self.at += 1;
         self.next_token();
         while !self.eat(closer) {
             if !items.is_empty() {
                 let comma = self.at;
-                if !self.eat(",") {
-                    return Err(self.unexpected(&format!("a comma or '{closer}'")));
+                if !self.eat(b',') {
+                    return Err(self.unexpected(&format!("a comma or '{}'", char::from(closer))));
                 }
-                if self.next_token() == closer.bytes().next() {
+                if self.next_token() == Some(closer) {
                     return Err(Flaw::new(comma, "JSON allows no trailing comma; remove it"));
                 }
             }
@@ -184,7 +190,7 @@ impl Reader<'_> {
         }
         let (key_start, key) = (self.at as u32, self.string()?);
         self.next_token();
-        if !self.eat(":") {
+        if !self.eat(b':') {
             return Err(self.unexpected("a colon"));
         }
         Ok(Member { key, key_start, json: self.value(depth)? })
@@ -207,15 +213,15 @@ impl Reader<'_> {
 
     fn number(&mut self) -> Result<Value, Flaw> {
         let start = self.at;
-        self.eat("-");
-        if !self.eat("0") {
+        self.eat(b'-');
+        if !self.eat(b'0') {
             self.digits()?;
         }
-        if self.eat(".") {
+        if self.eat(b'.') {
             self.digits()?;
         }
-        if self.eat("e") || self.eat("E") {
-            let _signed = self.eat("+") || self.eat("-");
+        if self.eat(b'e') || self.eat(b'E') {
+            let _signed = self.eat(b'+') || self.eat(b'-');
             self.digits()?;
         }
         Ok(Value::Number(self.text[start..self.at].into()))
@@ -233,10 +239,15 @@ impl Reader<'_> {
         let mut string = String::new();
         loop {
             let rest = &self.text[self.at..];
-            let plain =
-                rest.bytes().position(|byte| byte == b'"' || byte == b'\\' || byte < b' ').unwrap_or(rest.len());
-            string.push_str(&rest[..plain]);
-            self.at += plain;
+            let plain = &rest
+                [..rest.bytes().position(|byte| byte == b'"' || byte == b'\\' || byte < b' ').unwrap_or(rest.len())];
+            // Most strings have no escape, and so are made in one step.
+            if string.is_empty() {
+                string = plain.into()
+            } else {
+                string.push_str(plain)
+            }
+            self.at += plain.len();
             match self.peek() {
                 Some(b'"') => break self.at += 1,
                 Some(b'\\') => string.push(self.escape()?),

@@ -42,18 +42,21 @@ impl Run<'_> {
         let now = Time::now()?;
         let _notice = Notice::post(&self.folder, now);
         self.tidy(&mut state, now, tell)?;
-        let mut slots = Vec::new();
-        let scheduled = self.with_setting(options, tell, |setting, scratch, tell| {
-            let mut schedule =
-                Schedule { run: &self, options, setting, scratch, state: &mut state, slots: &mut slots, tell };
-            let scheduled = schedule.run_all(signals.as_ref());
-            schedule.stop_all(scheduled.is_err());
-            scheduled
-        });
+        let (scratch, setting) = self.set_up(options, tell)?;
+        let mut schedule = Schedule { run: &self, options, setting, scratch: &scratch, state, slots: Vec::new(), tell };
+        let scheduled = schedule.run_all(signals.as_ref());
+        // The supervisors clean up while we save.
+        schedule.slots.iter().for_each(|slot| slot.supervisor.dismiss());
+        let saved = self.save_with_summary(&schedule.state);
+        schedule.wind_up(scheduled.is_err());
+        saved.and(scheduled)?;
+        Ok(Ended { state: schedule.state, signal: signals.and_then(|signals| signals.stop_request()) })
+    }
+
+    fn save_with_summary(&self, state: &State) -> Result<()> {
         state.save(&self.folder)?;
-        let summary = report::summary(&Overview::new(self.project, self.registry, &state, None)?);
-        self.folder.replace(report::SUMMARY, summary.as_bytes())?;
-        scheduled.map(|()| Ended { state, signal: signals.and_then(|signals| signals.stop_request()) })
+        let summary = report::summary(&Overview::new(self.project, self.registry, state, None)?);
+        self.folder.replace(report::SUMMARY, summary.as_bytes())
     }
 
     fn tidy(&self, state: &mut State, now: Time, tell: &mut dyn FnMut(Event)) -> Result<()> {
@@ -67,12 +70,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn with_setting(
-        &self,
-        options: &Options,
-        tell: &mut dyn FnMut(Event),
-        work: impl FnOnce(&Setting, &Scratch, &mut dyn FnMut(Event)) -> Result<()>,
-    ) -> Result<()> {
+    fn set_up(&self, options: &Options, tell: &mut dyn FnMut(Event)) -> Result<(Scratch, Setting<'_>)> {
         let root = self.project.root();
         let wants_sandbox = self.selected.iter().any(|index| self.registry.routines[*index].confine);
         let planned = if wants_sandbox { confine::plan(root, &self.folder) } else { Err(String::new()) };
@@ -86,27 +84,18 @@ impl Run<'_> {
         }
         let scratch = Scratch::for_run(root, &self.folder)?;
         let confinement = planned.map(|planned| planned.finish(root, &self.folder, scratch.path()));
-        work(
-            &Setting {
-                root,
-                state: &self.folder,
-                inherited: variables::inherited(&credentials),
-                credentials,
-                confinement,
-            },
-            &scratch,
-            tell,
-        )
+        let inherited = variables::inherited(&credentials);
+        Ok((scratch, Setting { root, state: &self.folder, credentials, inherited, confinement }))
     }
 }
 
 struct Schedule<'a> {
     run: &'a Run<'a>,
     options: &'a Options,
-    setting: &'a Setting<'a>,
+    setting: Setting<'a>,
     scratch: &'a Scratch,
-    state: &'a mut State,
-    slots: &'a mut Vec<Slot>,
+    state: State,
+    slots: Vec<Slot>,
     tell: &'a mut dyn FnMut(Event),
 }
 
@@ -162,7 +151,7 @@ impl Schedule<'_> {
         let number = self.slots.iter().position(|slot| slot.job.is_none()).unwrap_or(self.slots.len());
         if number == self.slots.len() {
             let supervisor =
-                Supervisor::start(self.run.registry, self.setting, self.run.lock.descriptor(), self.scratch, number);
+                Supervisor::start(self.run.registry, &self.setting, self.run.lock.descriptor(), self.scratch, number);
             self.slots.push(Slot { supervisor: supervisor.to("start a supervisor")?, job: None });
         }
         self.slots[number].job = Some(Job { index, started: Time::now()?, began: Instant::now() });
@@ -185,9 +174,9 @@ impl Schedule<'_> {
         Ok(())
     }
 
-    fn stop_all(&mut self, supervisor_may_be_dead: bool) {
+    /// Waits for the dismissed supervisors.
+    fn wind_up(&mut self, supervisor_may_be_dead: bool) {
         let interrupted: Vec<_> = self.jobs().collect();
-        self.slots.iter().for_each(|slot| slot.supervisor.dismiss());
         self.slots.clear();
         if supervisor_may_be_dead && self.options.owns_process {
             tree::kill_adopted();
