@@ -25,7 +25,7 @@ ROUTINE = {"name": "look", "cadence": "daily", "timeout_s": 30, "why": "A check"
 
 def run(*argv: str | Path, cwd: Path = ROOT, code: int = 0, **variables: str) -> str:
     env = os.environ | {"no_proxy": "127.0.0.1"} | variables
-    done = subprocess.run(argv, cwd=cwd, env=env, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    done = subprocess.run(argv, check=False, cwd=cwd, env=env, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     assert done.returncode == code, f"{argv} ended with {done.returncode}\n{done.stdout}{done.stderr}"
     return done.stdout + done.stderr
 
@@ -184,7 +184,8 @@ def check_real_shells_complete(folder: Path) -> None:
 
 def check_the_schema_agrees_with_the_binary(folder: Path) -> None:
     good = [ROOT / "docs/routines.json", *ROOT.glob("tests/data/python/*r*s*.json")]
-    for number, fault in enumerate(({"cadence": "hourly"}, {"timeout_s": 0}, {"requires": ["../x"]}, {"ci": "no"})):
+    faults: list[dict[str, object]] = [{"cadence": "hourly"}, {"timeout_s": 0}, {"requires": ["../x"]}, {"ci": "no"}]
+    for number, fault in enumerate(faults):
         (folder / f"{number}.json").write_text(json.dumps({"routines": [ROUTINE | {"command": ["true"]} | fault]}))
     for registry in [*good, *folder.glob("*.json")]:
         run("jsonschema", "-i", registry, "docs/routines.schema.json", code=0 if registry in good else 1)

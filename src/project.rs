@@ -31,13 +31,24 @@ impl Project {
     }
 
     /// As [`Project::find`], for a path that is already canonical.
-    pub(crate) fn holding(folder: &Path) -> Project {
+    fn holding(folder: &Path) -> Project {
         let has_registry = |folder: &&Path| folder.join(REGISTRY).symlink_metadata().is_ok();
         let root = match git::top(folder) {
             Some(top) => folder.ancestors().take_while(|folder| *folder != top).find(has_registry).unwrap_or(top),
             None => folder,
         };
         Project { root: root.into(), registry: root.join(REGISTRY), store: Store::in_clone(root) }
+    }
+
+    /// This same project in the worktree that holds `folder`, if that is one of this repository's.
+    pub(crate) fn in_worktree_of(&self, folder: &Path) -> Option<Project> {
+        let folder = folder.canonicalize().ok()?;
+        let (ours, theirs) = (git::top(&self.root)?, git::top(&folder)?);
+        // Our git data is asked, since any folder could claim to belong to it.
+        let common = git::common_folder(ours).filter(|_| theirs != ours)?;
+        let is_ours = common == theirs.join(".git") || git::linked_worktrees(&common).any(|top| top == theirs);
+        let place = theirs.join(self.root.strip_prefix(ours).ok()?).canonicalize().ok()?;
+        is_ours.then(|| Project::holding(&place))
     }
 
     /// The clone's top folder, where routines run.

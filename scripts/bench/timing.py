@@ -40,7 +40,12 @@ class Job:
     def peak_mb(self) -> float:
         # A child of this interpreter would start with the interpreter's own peak.
         done = subprocess.run(
-            ["time", "-f", "%M", *self.argv], cwd=self.folder, env=self.env, input=self.payload, capture_output=True
+            ["time", "-f", "%M", *self.argv],
+            check=True,
+            cwd=self.folder,
+            env=self.env,
+            input=self.payload,
+            capture_output=True,
         )
         return int(done.stderr.split()[-1]) / 1024
 

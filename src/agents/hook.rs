@@ -8,7 +8,6 @@ use crate::cron::delivery::Claimant;
 use crate::cron::store::{self, Tasks};
 use crate::cron::{self, wait};
 use crate::error::{Context, Result};
-use crate::git;
 use crate::project::Project;
 use crate::routine::variables::ROUTINE_NAME;
 use crate::sys::streams::{Stream, wait_hangup};
@@ -72,15 +71,8 @@ impl Hook<'_> {
             self.agent.project_variable.and_then(env::var_os).map(PathBuf::from).filter(|folder| folder.is_absolute())
         };
         let home = Project::find(self.folder.clone().or_else(named).unwrap_or(".".into()))?;
-        let repository = |project: &Project| git::common_folder(git::top(project.root())?);
-        let is_kin = |visited: &Project| {
-            let is_above_home =
-                home.root().starts_with(visited.root()) && git::top(home.root()) == git::top(visited.root());
-            !is_above_home && repository(visited).is_some_and(|shared| Some(shared) == repository(&home))
-        };
-        let visited =
-            payload.folder().filter(|folder| *folder != home.root()).and_then(|folder| Project::find(folder).ok());
-        Ok(Some(visited.filter(is_kin).unwrap_or(home)))
+        let visited = payload.folder().filter(|folder| *folder != home.root());
+        Ok(Some(visited.and_then(|folder| home.in_worktree_of(folder)).unwrap_or(home)))
     }
 }
 

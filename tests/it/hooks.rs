@@ -179,7 +179,11 @@ fn a_hook_follows_the_agent_into_a_worktree_but_not_into_another_repository() {
     has(&start_in(&repo.base.join("tree/docs")), &["ours: fail"]);
     assert!(repo.exists("../tree/work") && !repo.exists("work"));
     has(&start_in(&stranger.root), &["ours: fail"]);
+    stranger.shell(&format!("rm -r .git; echo 'gitdir: {}/.git' > .git", repo.root.display())).run();
+    has(&start_in(&stranger.root), &["ours: fail"]);
     assert!(!stranger.exists("work"));
+    repo.write("vendor/docs/routines.json", stranger.read("docs/routines.json"));
+    has(&start_in(&repo.root.join("vendor")), &["ours: fail"]);
 }
 
 #[test]
