@@ -38,7 +38,7 @@ impl<'a> News<'a> {
     fn load(&mut self, run_for: Option<Duration>) -> Result<()> {
         let project = self.project;
         let Some(registry) = Registry::load_if_present(project)? else { return Ok(()) };
-        let (registry, state) = self.results.insert((registry, State::load(project)?));
+        let (registry, state) = self.results.insert((registry, State::skim(project)?));
         self.problems = std::mem::take(&mut state.damage);
         if let Some(patience) = run_for
             && !Selection::Due.pick(registry, state)?.is_empty()
@@ -47,7 +47,7 @@ impl<'a> News<'a> {
                 let ended = background::start(run, &Options { owns_process: true, ..Options::default() }, "run --due")?;
                 wait_readable(&[Some(ended.as_fd())], Some(patience));
             }
-            *state = State::load(project)?;
+            *state = State::skim(project)?;
             state.damage.clear();
         }
         // A clock that cannot be read is a problem too.

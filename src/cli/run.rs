@@ -46,7 +46,7 @@ impl Runner<'_> {
     fn run(mut self) -> Result<u8> {
         let (project, registry, selection) = (self.project, self.registry, selection(self.call));
         // A first look without the lock, so that an idle call writes nothing.
-        let before = State::load(project)?;
+        let before = State::skim(project)?;
         let wanted = selection.pick(registry, &before)?;
         let mut start =
             if wanted.is_empty() { Start::Nothing } else { Run::prepare(project, registry, &selection, false)? };
@@ -90,7 +90,7 @@ impl Runner<'_> {
             .map(|index| &self.registry.routines[*index])
             .filter(|routine| !ours.contains(routine.name.as_str()))
             .collect();
-        let state = if theirs.is_empty() { State::default() } else { State::load(self.project)? };
+        let state = if theirs.is_empty() { State::default() } else { State::skim(self.project)? };
         let results: Vec<_> =
             theirs.into_iter().filter_map(|routine| Some((routine, state.last(&routine.name)?))).collect();
         results.iter().for_each(|(routine, outcome)| self.show(&Event::Finished(routine, outcome)));

@@ -6,7 +6,7 @@ mod read;
 mod tests;
 mod write;
 
-pub use read::{Flaw, decode, describe, parse, parse_loosely, parse_with_comments};
+pub use read::{Flaw, decode, describe, parse, parse_loosely, parse_with_comments, skim};
 pub use write::quote;
 
 /// A value, with its byte range in the text that it was read from.

@@ -49,26 +49,44 @@ pub fn decode(bytes: &[u8]) -> Result<&str, Flaw> {
 
 /// Reads one value, after an optional byte order mark. Duplicate keys and half surrogate pairs are refused.
 pub fn parse(bytes: &[u8]) -> Result<Json, Flaw> {
-    strictly(read(bytes, false)?)
+    strictly(read(bytes, Dialect::default())?)
 }
 
 /// As [`parse`], with `//` and `/* */` comments allowed.
 pub fn parse_with_comments(bytes: &[u8]) -> Result<Json, Flaw> {
-    strictly(read(bytes, true)?)
+    strictly(read(bytes, Dialect { comments: true, skimmed_key: None })?)
+}
+
+/// As [`parse`], but strings under `key` are only checked and come back empty. [`Json::reread`] gets one of them.
+pub fn skim(bytes: &[u8], key: &'static str) -> Result<Json, Flaw> {
+    strictly(read(bytes, Dialect { comments: false, skimmed_key: Some(key) })?)
+}
+
+impl Json {
+    /// This value read strictly from its place in `source`.
+    pub fn reread(&self, source: &[u8]) -> Option<Json> {
+        parse(source.get(self.start as usize..self.end as usize)?).ok()
+    }
 }
 
 /// As [`parse`], but hands back duplicate keys and half surrogate pairs beside the value.
 pub fn parse_loosely(bytes: &[u8]) -> Result<(Json, Vec<Flaw>), Flaw> {
-    read(bytes, false)
+    read(bytes, Dialect::default())
 }
 
 fn strictly((json, flaws): (Json, Vec<Flaw>)) -> Result<Json, Flaw> {
     flaws.into_iter().next().map_or(Ok(json), Err)
 }
 
-fn read(bytes: &[u8], comments: bool) -> Result<(Json, Vec<Flaw>), Flaw> {
+#[derive(Default)]
+struct Dialect {
+    comments: bool,
+    skimmed_key: Option<&'static str>,
+}
+
+fn read(bytes: &[u8], dialect: Dialect) -> Result<(Json, Vec<Flaw>), Flaw> {
     let at = if bytes.starts_with(BOM) { BOM.len() } else { 0 };
-    let mut reader = Reader { text: decode(bytes)?, at, comments, flaws: Vec::new() };
+    let mut reader = Reader { text: decode(bytes)?, at, dialect, flaws: Vec::new() };
     if reader.next_token().is_none() {
         return Err(Flaw::new(0, "the file is empty; it needs a JSON value"));
     }
@@ -94,10 +112,26 @@ pub(super) fn skip_trivia(text: &str, mut at: usize, comments: bool) -> usize {
     }
 }
 
+/// How many bytes at the start of a string's text stand for themselves.
+fn plain_length(bytes: &[u8]) -> usize {
+    const EACH: u64 = u64::MAX / 255;
+    // Eight bytes at a time. Subtracting borrows into the top bit of the first byte that is below the bound.
+    let below = |word: u64, bound: u8| word.wrapping_sub(EACH * u64::from(bound)) & !word & (EACH * 0x80);
+    let equal = |word: u64, byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
+    let (words, rest) = bytes.as_chunks::<8>();
+    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
+        let special = below(word, b' ') | equal(word, b'"') | equal(word, b'\\');
+        if special != 0 {
+            return index * 8 + special.trailing_zeros() as usize / 8;
+        }
+    }
+    words.len() * 8 + rest.iter().take_while(|byte| !matches!(byte, ..b' ' | b'"' | b'\\')).count()
+}
+
 struct Reader<'a> {
     text: &'a str,
     at: usize,
-    comments: bool,
+    dialect: Dialect,
     flaws: Vec<Flaw>,
 }
 
@@ -107,7 +141,7 @@ impl Reader<'_> {
     }
 
     fn next_token(&mut self) -> Option<u8> {
-        self.at = skip_trivia(self.text, self.at, self.comments);
+        self.at = skip_trivia(self.text, self.at, self.dialect.comments);
         self.peek()
     }
 
@@ -154,7 +188,7 @@ impl Reader<'_> {
                 self.note_duplicates(&members);
                 Value::Object(members)
             }
-            Some(b'"') => Value::Text(self.string()?),
+            Some(b'"') => Value::Text(self.string(true)?),
             Some(b'-' | b'0'..=b'9') => self.number()?,
             _ if self.eat_word("true") => Value::Bool(true),
             _ if self.eat_word("false") => Value::Bool(false),
@@ -188,10 +222,14 @@ impl Reader<'_> {
         if self.peek() != Some(b'"') {
             return Err(self.unexpected("a key in double quotes"));
         }
-        let (key_start, key) = (self.at as u32, self.string()?);
+        let (key_start, key) = (self.at as u32, self.string(true)?);
         self.next_token();
         if !self.eat(b':') {
             return Err(self.unexpected("a colon"));
+        }
+        if self.dialect.skimmed_key == Some(&key) && self.next_token() == Some(b'"') {
+            let (start, value) = (self.at as u32, Value::Text(self.string(false)?));
+            return Ok(Member { key, key_start, json: Json { value, start, end: self.at as u32 } });
         }
         Ok(Member { key, key_start, json: self.value(depth)? })
     }
@@ -233,24 +271,23 @@ impl Reader<'_> {
         if count == 0 { Err(self.unexpected("a digit")) } else { Ok(()) }
     }
 
-    fn string(&mut self) -> Result<String, Flaw> {
+    fn string(&mut self, keep: bool) -> Result<String, Flaw> {
         let opening = self.at;
         self.at += 1;
         let mut string = String::new();
         loop {
             let rest = &self.text[self.at..];
-            let plain = &rest
-                [..rest.bytes().position(|byte| byte == b'"' || byte == b'\\' || byte < b' ').unwrap_or(rest.len())];
-            // Most strings have no escape, and so are made in one step.
-            if string.is_empty() {
-                string = plain.into()
-            } else {
-                string.push_str(plain)
+            let plain = &rest[..plain_length(rest.as_bytes())];
+            match (keep, string.is_empty()) {
+                // Most strings have no escape, and so are made in one step.
+                (true, true) => string = plain.into(),
+                (true, false) => string.push_str(plain),
+                (false, _) => {}
             }
             self.at += plain.len();
             match self.peek() {
                 Some(b'"') => break self.at += 1,
-                Some(b'\\') => string.push(self.escape()?),
+                Some(b'\\') => string.extend(Some(self.escape()?).filter(|_| keep)),
                 None | Some(b'\n' | b'\r') => {
                     return Err(Flaw::new(opening, "this string does not end on its line; add the closing \""));
                 }

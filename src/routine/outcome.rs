@@ -61,16 +61,21 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// The error is the field that has the wrong type.
-    pub(crate) fn from_json(mut json: Json) -> Result<Outcome, &'static str> {
+    /// The error is the field that has the wrong type. If `json` was skimmed from a source, a pass gets no output.
+    pub(crate) fn from_json(mut json: Json, skimmed_from: Option<&[u8]>) -> Result<Outcome, &'static str> {
         let mut switch = |key| json.take_as(key, |json| json.as_bool());
         let (confined, could_not_start, has_log) =
             (switch("confined")?, switch("could_not_start")?, switch("has_log")?);
+        let status = json.take_as("status", Status::from_json)?.ok_or("status")?;
+        let output = match skimmed_from.filter(|_| status != Status::Ok) {
+            Some(source) => json.take("output").and_then(|output| output.reread(source)),
+            None => json.take("output"),
+        };
         Ok(Outcome {
-            status: json.take_as("status", Status::from_json)?.ok_or("status")?,
+            status,
             code: json.take_as("code", |json| json.as_i64()?.try_into().ok())?,
             note: json.take_as("note", Json::into_string)?.unwrap_or_default(),
-            output: json.take_as("output", Json::into_string)?.unwrap_or_default(),
+            output: output.map_or(Some(String::new()), Json::into_string).ok_or("output")?,
             started: json.take_as("started", Json::into_string)?.unwrap_or_default(),
             seconds: json.take_as("seconds", |json| json.as_f64())?.unwrap_or_default(),
             unconfined_because: json.take_as("unconfined_because", Json::into_string)?,

@@ -174,7 +174,7 @@ impl Doctor<'_> {
     }
 
     fn state(&mut self, registry: &Registry) {
-        let Some(state) = self.require(State::load(self.project)) else { return };
+        let Some(state) = self.require(State::skim(self.project)) else { return };
         let path = self.project.store.path();
         let place = self.project.show(path);
         match files::check_writable(path.ancestors().find(|folder| folder.exists()).unwrap_or(path)) {

@@ -113,7 +113,7 @@ fn is_all_ours(container: &Json) -> bool {
 /// The largest thing at or below item `index` of `container` that holds our entries and no word of the user's.
 fn outermost_of_ours<'a>(text: &str, container: &'a Json, index: usize) -> Option<(&'a Json, usize)> {
     let (key, json) = items(container)[index];
-    let has_no_comments = || json::parse(&text.as_bytes()[json.start as usize..json.end as usize]).is_ok();
+    let has_no_comments = || json.reread(text.as_bytes()).is_some();
     if call(key, json).is_some() || (is_all_ours(json) && has_no_comments()) {
         return Some((container, index));
     }
