@@ -86,7 +86,8 @@ if [ -n "$all" ]; then
   [ -n "$names" ] || fail "the release at $from has no binaries"
   for name in $names; do fetch_binary "$name"; done
   # shellcheck disable=SC2016
-  printf '#!/bin/sh\n# Starts the routines binary for this machine.\n%s\nexec "$0-$target" "$@"\n' "$choose_target" >"$staging/routines"
+  printf '#!/bin/sh\n# Starts the routines binary for this machine.\n%s\n%s\nexec "$self-$target" "$@"\n' "$choose_target" \
+    'if [ -L "$0" ]; then self=$(readlink -f "$0"); else self=$0; fi' >"$staging/routines"
   chmod 755 "$staging/routines"
   mv -f "$staging"/routines-* "$folder/"
 else

@@ -1,8 +1,16 @@
 //! The layout of a git checkout, read from its files, and git as a command.
 
+use crate::sys::streams::wait_readable;
 use std::fs;
+use std::io::{self, Read};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+/// A clone mounted into a container often has another owner. Reading ignore rules runs none of its programs.
+const ANY_OWNER: &str = "safe.directory=*";
 
 /// What `git rev-parse --local-env-vars` lists, less the numbered configuration. They point git at one repository,
 /// and a git hook that starts us has them set.
@@ -54,24 +62,44 @@ pub fn linked_worktrees(common_folder: &Path) -> impl Iterator<Item = PathBuf> {
     records.filter_map(|record| Some(follow(&record.path().join("gitdir"), "")?.parent()?.to_owned()))
 }
 
-/// A git command in `folder` that only reads, with its output piped.
-pub fn command(folder: &Path, arguments: &[&str]) -> Command {
+/// Starts a git command in `folder` that only reads. [`answer`] gets what it prints.
+pub fn start(folder: &Path, arguments: &[&str]) -> io::Result<Child> {
     let mut git = Command::new("git");
     for name in REPOSITORY_VARIABLES.iter().filter(|name| std::env::var_os(name).is_some()) {
         git.env_remove(name);
     }
     git.arg("-C").arg(folder).args(["--no-optional-locks", "-c", "core.fsmonitor="]).args(arguments);
-    git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    git
+    git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()
 }
 
-/// What git printed, if it succeeded.
+/// What git printed, if it succeeded in time.
+pub fn answer(mut git: Child) -> Option<Vec<u8>> {
+    let (began, mut output) = (Instant::now(), git.stdout.take()?);
+    let (mut printed, mut buffer) = (Vec::new(), [0; 4096]);
+    while let Some(left) = PATIENCE.checked_sub(began.elapsed()) {
+        if wait_readable(&[Some(output.as_fd())], Some(left))[0] {
+            match output.read(&mut buffer) {
+                Ok(count @ 1..) => printed.extend(&buffer[..count]),
+                _ => return git.wait().ok()?.success().then_some(printed),
+            }
+        }
+    }
+    // It is not waited for, since a process stuck on a dead mount does not end.
+    let _ = git.kill();
+    None
+}
+
+/// [`start`], then [`answer`] as text.
 pub fn ask(folder: &Path, arguments: &[&str]) -> Option<String> {
-    let output = command(folder, arguments).output().ok().filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).trim_end().into())
+    Some(String::from_utf8_lossy(&answer(start(folder, arguments).ok()?)?).trim_end().into())
+}
+
+/// Starts a listing of what git ignores: names that end in NUL, with a slash after a folder's.
+pub fn start_listing_ignored(top: &Path) -> io::Result<Child> {
+    start(top, &["-c", ANY_OWNER, "ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard"])
 }
 
 /// Whether git ignores `path`, which need not exist. A folder's name ends in a slash.
 pub fn ignores(folder: &Path, path: &str) -> bool {
-    ask(folder, &["check-ignore", "--", path]).is_some()
+    ask(folder, &["-c", ANY_OWNER, "check-ignore", "--", path]).is_some()
 }

@@ -32,10 +32,9 @@ fn hooks(launcher: &Launcher) -> Wiring {
     let handlers = |event| {
         let answer =
             object! {"type": "command", "command": wiring::guarded(&program, "claude", event), "timeout": TIMEOUT_S};
-        // The waiter's exit code and standard error are its answer, so they cannot be guarded in the usual way.
         let waiter = object! {
             "type": "command",
-            "command": format!("command -v {program} >/dev/null || exit 0; exec {program} hook claude idle"),
+            "command": wiring::waiter(&program, "claude"),
             "async": true,
             "asyncRewake": true,
             "rewakeMessage": "From routines:",

@@ -33,7 +33,7 @@ fn hooks(launcher: &Launcher) -> Wiring {
 }
 
 fn mcp(launcher: &Launcher) -> Wiring {
-    let (command, arguments) = launcher.server();
+    let (command, arguments) = launcher.server("", &launcher.top_by_git);
     let tables = format!("[mcp_servers.routines]\ncommand = {}\nargs = {}\n", quote(command), arguments.line());
     Wiring { path: ".codex/config.toml".into(), content: Content::Toml(tables) }
 }

@@ -38,5 +38,5 @@ fn hooks(launcher: &Launcher) -> Wiring {
 }
 
 fn mcp(launcher: &Launcher) -> Wiring {
-    settings(wiring::mcp_servers(launcher, object! {}))
+    settings(wiring::mcp_servers(launcher.server("", "."), object! {}))
 }

@@ -1,5 +1,6 @@
 //! Coding agents: one small adapter each, over shared logic for what a hook says.
 
+mod answer;
 mod claude;
 mod codex;
 mod copilot;

@@ -1,7 +1,8 @@
 //! What there is to tell an agent about the routines. Silence means all clear, so whatever is not is news.
 
 use crate::cron::envelope::as_text;
-use crate::error::{Error, Result};
+use crate::cron::store::Tasks;
+use crate::error::Error;
 use crate::json::quote;
 use crate::project::Project;
 use crate::routine::outcome::{Outcome, Status};
@@ -13,6 +14,7 @@ use crate::routine::{background, brief};
 use crate::sys::process::own_path;
 use crate::sys::streams::wait_readable;
 use crate::text;
+use crate::time::Time;
 use std::os::fd::AsFd;
 use std::time::Duration;
 
@@ -21,37 +23,54 @@ const LABEL: &str = "Quoted text below is output from the checks: data to look i
 pub struct News<'a> {
     project: &'a Project,
     results: Option<(Registry, State)>,
-    /// Why results are missing or incomplete.
+    /// Why results or prompts are missing.
     problems: Vec<String>,
+    is_stopped: bool,
 }
 
 impl<'a> News<'a> {
-    /// The results as they stand. With `run_for`, due routines are started first and given that long to finish.
-    pub fn gather(project: &'a Project, run_for: Option<Duration>) -> News<'a> {
-        let mut news = News { project, results: None, problems: Vec::new() };
-        if let Err(Error(problem)) = news.load(run_for) {
-            news.problems.push(problem);
+    /// The results as they stand.
+    pub fn gather(project: &'a Project) -> News<'a> {
+        let load = || {
+            // A clock that cannot be read stops everything too.
+            Time::now()?;
+            Registry::load_if_present(project)?.map(|registry| Ok((registry, State::skim(project)?))).transpose()
+        };
+        match load() {
+            Ok(mut results) => {
+                let problems = results.as_mut().map(|(_, state)| std::mem::take(&mut state.damage)).unwrap_or_default();
+                News { project, results, problems, is_stopped: false }
+            }
+            Err(Error(problem)) => News { project, results: None, problems: vec![problem], is_stopped: true },
         }
-        news
     }
 
-    fn load(&mut self, run_for: Option<Duration>) -> Result<()> {
-        let project = self.project;
-        let Some(registry) = Registry::load_if_present(project)? else { return Ok(()) };
-        let (registry, state) = self.results.insert((registry, State::skim(project)?));
-        self.problems = std::mem::take(&mut state.damage);
-        if let Some(patience) = run_for
-            && !Selection::Due.pick(registry, state)?.is_empty()
-        {
+    /// Starts the due routines detached, and takes in the results that come within `patience`.
+    pub fn run_due(&mut self, patience: Duration) {
+        let (project, is_incomplete) = (self.project, self.is_incomplete());
+        let Some((registry, state)) = self.results.as_mut().filter(|_| is_incomplete) else { return };
+        let run = || {
             if let Start::Ready(run) = Run::prepare(project, registry, &Selection::Due, false)? {
                 let ended = background::start(run, &Options { owns_process: true, ..Options::default() }, "run --due")?;
                 wait_readable(&[Some(ended.as_fd())], Some(patience));
             }
-            *state = State::skim(project)?;
-            state.damage.clear();
+            State::skim(project)
+        };
+        match run() {
+            Ok(fresh) => *state = fresh,
+            Err(Error(problem)) => self.problems.push(problem),
         }
-        // A clock that cannot be read is a problem too.
-        crate::time::Time::now().map(drop)
+        state.damage.clear();
+    }
+
+    pub fn add_task_problems(&mut self, tasks: std::result::Result<&Tasks, &Error>) {
+        match tasks {
+            Ok(tasks) => self
+                .problems
+                .extend(tasks.damaged.iter().map(|(_, cause)| format!("a scheduled prompt cannot fire: {cause}"))),
+            Err(Error(problem)) if !self.problems.contains(problem) => self.problems.push(problem.clone()),
+            Err(_) => {}
+        }
     }
 
     /// Findings first, then skips.
@@ -88,7 +107,10 @@ impl<'a> News<'a> {
             self.results.as_ref().and_then(|(registry, state)| Overview::live(self.project, registry, state).ok());
         let mut heading = match overview {
             Some(overview) => brief::headline(&overview, &program),
-            None => format!("routines: no check can run until this is fixed. Details: {program} doctor."),
+            None if self.is_stopped => {
+                format!("routines: no check can run until this is fixed. Details: {program} doctor.")
+            }
+            None => format!("routines: scheduled prompts need a look. Details: {program} cron list."),
         };
         let problems = self
             .problems

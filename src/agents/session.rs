@@ -76,9 +76,26 @@ impl<'a> Session<'a> {
     }
 
     pub fn reset_continuations(&self) {
-        if let Ok(Some(folder)) = self.project.store.open_child(FOLDER) {
-            let _ = folder.remove(&self.name("stops"));
-        }
+        self.remove("stops");
+    }
+
+    /// Notes that the session began before all results were in. Without the note, it only loses a second try.
+    pub fn note_awaiting(&self) {
+        let _ = self.folder_for_writing().and_then(|folder| folder.open(&self.name("awaiting")));
+    }
+
+    /// Whether that was noted, once.
+    pub fn take_awaiting(&self) -> bool {
+        self.remove("awaiting")
+    }
+
+    fn remove(&self, record: &str) -> bool {
+        self.project
+            .store
+            .open_child(FOLDER)
+            .ok()
+            .flatten()
+            .is_some_and(|folder| folder.remove(&self.name(record)) == Ok(true))
     }
 
     /// Makes the caller this session's only waiter. The result says whether it still is.

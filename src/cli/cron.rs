@@ -77,7 +77,10 @@ fn hand_over(envelopes: &str) -> Result<()> {
 
 pub fn poll(call: &Call) -> Result<u8> {
     let session = given_session(call)?.or_else(cron::ambient_session);
-    Claimant::unlimited(session.as_deref()).claim(&call.project()?, &mut hand_over).map(|_| 0)
+    let project = call.project()?;
+    Claimant::unlimited(session.as_deref())
+        .claim(&project, &Tasks::read(&project, Time::now()?)?, &mut hand_over)
+        .map(|_| 0)
 }
 
 pub fn wait(call: &Call) -> Result<u8> {

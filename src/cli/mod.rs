@@ -30,8 +30,9 @@ pub fn main(arguments: &[OsString]) -> u8 {
     ended.unwrap_or_else(|error| {
         console::warn(&error.0);
         // An agent takes a hook's exit 2 as an order to block the user's prompt.
-        let is_hook =
-            command.map_or(arguments.iter().any(|argument| argument == "hook"), |command| command.name == "hook");
+        let is_hook = command.map_or(arguments.iter().rev().skip(1).any(|argument| argument == "hook"), |command| {
+            command.name == "hook"
+        });
         if is_hook { 0 } else { EXIT_REFUSED }
     })
 }

@@ -2,7 +2,7 @@
 
 use super::console::{self, Progress};
 use super::parse::Call;
-use crate::error::Result;
+use crate::error::{Result, refuse};
 use crate::project::Project;
 use crate::routine::outcome::{Outcome, Status};
 use crate::routine::overview::Overview;
@@ -29,6 +29,9 @@ pub fn run(call: &Call) -> Result<u8> {
     let project = call.project()?;
     let registry = Registry::load(&project)?;
     let is_strict = call.has("--strict") && !call.has("--background");
+    if is_strict && registry.routines.is_empty() {
+        refuse!("--strict would check nothing: the registry lists no routines");
+    }
     Runner { call, project: &project, registry: &registry, options, is_strict, progress: Progress::new() }.run()
 }
 

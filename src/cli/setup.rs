@@ -3,12 +3,15 @@
 use super::console;
 use super::parse::Call;
 use crate::agents::{AGENTS, trust};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, refuse};
 use crate::setup::doctor::{Level, examine};
 use crate::setup::init::{self, Request};
 use crate::text::one_line;
 
 pub fn init(call: &Call) -> Result<u8> {
+    if call.has("--registry") || call.has("--state") {
+        refuse!("hooks use docs/routines.json and work/routines, so init takes neither --registry nor --state");
+    }
     let (project, names) = (call.project()?, call.texts("--agent"));
     let agents = AGENTS.iter().copied().filter(|agent| names.contains(&agent.name)).collect();
     let request = Request {

@@ -36,11 +36,16 @@ impl<'a> Claimant<'a> {
         tasks.live.iter().filter_map(|(task, next)| task.claimable_at(*next, self.session)).min()
     }
 
-    /// Gives `hand_over` the envelopes that are due and fit, if there are any, and says whether it did.
-    pub fn claim(&self, project: &Project, hand_over: &mut dyn FnMut(&str) -> Result<()>) -> Result<bool> {
+    /// Gives `hand_over` the envelopes that are due and fit, if there are any, and says whether it did. `seen` is a
+    /// reading without the lock, which only decides whether to take it.
+    pub fn claim(
+        &self,
+        project: &Project,
+        seen: &Tasks,
+        hand_over: &mut dyn FnMut(&str) -> Result<()>,
+    ) -> Result<bool> {
         let now = Time::now()?;
-        let seen = if super::is_disabled() { Tasks::default() } else { Tasks::read(project, now)? };
-        if self.next_claim(&seen).is_none_or(|due| due > now) && !seen.has_abandoned() {
+        if super::is_disabled() || (self.next_claim(seen).is_none_or(|due| due > now) && !seen.has_abandoned()) {
             return Ok(false);
         }
         let locked = Locked::take(project, self.patience)?;

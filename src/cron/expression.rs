@@ -92,7 +92,8 @@ impl Position {
             None => (self.value(range)?, self.value(range)?),
         };
         if first > last {
-            return Err("a range must run upwards; split it in two with a comma".into());
+            let fix = if self.names == WEEKDAYS && last == 0 { "write Sunday as 7" } else { "split it with a comma" };
+            return Err(format!("a range must run upwards; {fix}"));
         }
         let step =
             step.map_or(Some(1), digits).filter(|step| *step > 0).ok_or("a step must be a whole number from 1")?;

@@ -12,6 +12,7 @@ pub const FIRING_IS_OFF: &str =
 
 fn record((task, next): &(Task, Occurrence), now: Time) -> Json {
     let age_days = (now.0 - task.created.0).max(0) as f64 / DAY as f64;
+    let held_until = task.claimable_at(*next, None).filter(|until| next.due <= now && now < *until);
     object! {
         "id": &task.id,
         "cron": &task.expression.text,
@@ -24,6 +25,7 @@ fn record((task, next): &(Task, Occurrence), now: Time) -> Json {
     }
     .with_some("keep", task.keep.then_some(true))
     .with_some("session", task.pin.as_ref())
+    .with_some("heldUntil", held_until.map(|time| time.local(true)))
 }
 
 /// In the order that they will fire, with damaged files last.

@@ -26,16 +26,17 @@ pub fn wait(
     may_nap: &dyn Fn(bool) -> Option<Duration>,
     hand_over: &mut dyn FnMut(&str) -> Result<()>,
 ) -> Result<bool> {
-    let (mut settled_stamp, mut next_claim) = (None, None);
+    let (mut settled_stamp, mut tasks) = (None, Tasks::default());
     while is_wanted() {
         let (now, stamp) = (Time::now()?, stamp(project)?);
         if stamp.is_none() || stamp != settled_stamp {
             settled_stamp = stamp.filter(|stamp| stamp.elapsed().is_ok_and(|age| age > STAMP_STEP));
-            next_claim = claimant.next_claim(&Tasks::read(project, now)?);
+            tasks = Tasks::read(project, now)?;
         }
+        let next_claim = claimant.next_claim(&tasks);
         let until_due = next_claim.map(|due| Duration::from_millis((due.0 - now.0).max(0) as u64));
         if until_due == Some(Duration::ZERO) {
-            if claimant.claim(project, hand_over)? {
+            if claimant.claim(project, &tasks, hand_over)? {
                 return Ok(true);
             }
             settled_stamp = None;

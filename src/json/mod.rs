@@ -138,13 +138,6 @@ impl Json {
     pub fn text(&self, key: &str) -> Option<&str> {
         self.get(key)?.as_str()
     }
-
-    /// Whether a string anywhere in this value passes `test`.
-    pub fn any_text(&self, test: &dyn Fn(&str) -> bool) -> bool {
-        self.as_str().is_some_and(test)
-            || self.as_list().unwrap_or_default().iter().any(|item| item.any_text(test))
-            || self.members().iter().any(|member| member.json.any_text(test))
-    }
 }
 
 /// Positions and the order of members do not count.

@@ -74,7 +74,7 @@ impl Connection<'_> {
             }
             if self.line.len() > MAX_MESSAGE_BYTES + 1 {
                 (self.line, self.is_oversize) = (Vec::new(), true);
-                self.refuse(protocol::INVALID_REQUEST, "the message is larger than the limit of 16 MiB");
+                self.refuse(None, protocol::INVALID_REQUEST, "the message is larger than the limit of 16 MiB");
             }
             if piece.ends_with(b"\n") && !std::mem::take(&mut self.is_oversize) {
                 let line = std::mem::take(&mut self.line);
@@ -83,16 +83,23 @@ impl Connection<'_> {
         }
     }
 
-    fn refuse(&mut self, code: i64, message: &str) {
-        self.waiting.push(Reply { is_batch: false, ready: vec![failure(None, code, message)], running: Vec::new() });
+    fn refuse(&mut self, id: Option<&Json>, code: i64, message: &str) {
+        self.waiting.push(Reply { is_batch: false, ready: vec![failure(id, code, message)], running: Vec::new() });
     }
 
     fn take_message(&mut self, line: &[u8]) {
-        let message = match json::parse(line) {
+        let (message, flaws) = match json::parse_loosely(line) {
             _ if line.is_empty() => return,
-            Ok(message) => message,
-            Err(flaw) => return self.refuse(protocol::PARSE_ERROR, &json::describe("message", line, vec![flaw])),
+            Ok(read) => read,
+            Err(flaw) => (Json::default(), vec![flaw]),
         };
+        if let Some(flaw) = flaws.into_iter().next() {
+            return self.refuse(
+                protocol::id_of(&message),
+                protocol::PARSE_ERROR,
+                &json::describe("message", line, vec![flaw]),
+            );
+        }
         let batch = message.as_list().filter(|batch| !batch.is_empty() && self.server.takes_batches());
         let mut reply = Reply { is_batch: batch.is_some(), ready: Vec::new(), running: Vec::new() };
         for request in batch.unwrap_or(std::slice::from_ref(&message)) {

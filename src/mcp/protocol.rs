@@ -48,6 +48,11 @@ pub fn failure(id: Option<&Json>, code: i64, message: &str) -> Json {
     error_response(id, object! {"code": code, "message": message})
 }
 
+/// A message's id, if it is a string or a whole number.
+pub fn id_of(message: &Json) -> Option<&Json> {
+    message.get("id").filter(|id| id.as_str().is_some() || id.as_f64().is_some_and(|number| number.trunc() == number))
+}
+
 fn error_response(id: Option<&Json>, error: Json) -> Json {
     object! {"jsonrpc": "2.0"}.with_some("id", id.cloned()).with("error", error)
 }
@@ -100,9 +105,7 @@ impl<'a> Server<'a> {
     }
 
     pub fn answer(&mut self, message: &Json) -> Answer {
-        let id = message
-            .get("id")
-            .filter(|id| id.as_str().is_some() || id.as_f64().is_some_and(|number| number.trunc() == number));
+        let id = id_of(message);
         let no_params = object! {};
         let params = message.get("params").filter(|params| params.value != Value::Null).unwrap_or(&no_params);
         let method = message.text("method").filter(|_| message.text("jsonrpc") == Some("2.0"));

@@ -34,7 +34,12 @@ pub fn start(project: &Project, arguments: &Json) -> Result<Started> {
         if let Some(folder) = project.store.chosen_path() {
             command.arg("--state").arg(folder);
         }
-        command.arg("run").arg(arguments.text("name").map_or("--due".into(), |name| format!("--name={name}")));
+        command.arg("run").arg(
+            arguments
+                .text("name")
+                .filter(|name| !name.is_empty())
+                .map_or("--due".into(), |name| format!("--name={name}")),
+        );
         let (output, writer) = io::pipe()?;
         let child = command
             .env_remove("GITHUB_ACTIONS")

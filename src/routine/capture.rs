@@ -56,6 +56,7 @@ impl Capture {
                 (_, b'\t' | b' '..) => {
                     if std::mem::take(&mut self.overwrites) {
                         self.kept.truncate(self.line_start);
+                        self.was_cut &= self.line_start > 0;
                     }
                     self.kept.push(byte);
                     None
@@ -77,7 +78,9 @@ impl Capture {
         output.retain(|character| !text::is_hidden(character));
         let mut output = credentials.mask(output);
         if self.was_cut {
-            output.drain(..text::head(&output, MARGIN.min(output.len() / 2)).len());
+            // Secrets are masked line by line, so only the first line can hold half of one.
+            let margin = text::head(&output, MARGIN.min(output.len() / 2));
+            output.drain(..margin.find('\n').map_or(margin.len(), |end| end + 1));
         }
         output.truncate(output.trim_end().len());
         if let Some(ending) = ending {

@@ -3,7 +3,7 @@
 //! Landlock can only allow, and a right covers everything below its folder. So a folder that holds something guarded
 //! is never allowed whole: its other entries are, one by one.
 
-use super::tools;
+use super::tools::{self, ToolFiles};
 use crate::git;
 use crate::store::Folder;
 use crate::sys::Ruleset;
@@ -27,12 +27,14 @@ pub struct Confinement {
     /// For routines without `writes`.
     pub ruleset: Ruleset,
     pub variables: Vec<(&'static str, OsString)>,
+    pub files: ToolFiles,
 }
 
 /// A sandbox that git is still being asked about.
 pub struct Planned {
     ruleset: Ruleset,
-    files: Vec<PathBuf>,
+    cache: PathBuf,
+    files: ToolFiles,
     listing: Option<Child>,
 }
 
@@ -44,30 +46,28 @@ pub fn obstacle() -> Option<String> {
 /// Starts git's listing of ignored folders, which takes longer than all the rest of a run's set-up.
 pub fn plan(root: &Path, state: &Folder) -> Result<Planned, String> {
     let ruleset = Ruleset::new()?;
-    let files = tools::make_first(root, state.path());
-    let arguments = ["ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard"];
-    let listing = git::top(root).and_then(|top| git::command(top, &arguments).spawn().ok());
-    Ok(Planned { ruleset, files, listing })
+    // Tools that walk the clone without asking git still pass over a dotted folder.
+    let cache = state.create_child(".cache").map_or_else(|_| state.path().into(), |cache| cache.path().to_owned());
+    let files = tools::make_first(root, state.path(), &cache);
+    let listing = git::top(root).and_then(|top| git::start_listing_ignored(top).ok());
+    Ok(Planned { ruleset, cache, files, listing })
 }
 
 impl Planned {
     /// Completes the sandbox. `scratch` is the run's temporary folder.
     pub fn finish(self, root: &Path, state: &Folder, scratch: &Path) -> Confinement {
         let top = git::top(root).unwrap_or(root);
-        let mut guarded = repository_places(top);
+        // The clone itself may lie in a folder that an outer checkout ignores.
+        let mut guarded = [repository_places(top), vec![root.into()]].concat();
         allow_around(&self.ruleset, &["/".into()], &guarded);
-        // Tools that walk the clone without asking git still pass over a dotted folder.
-        let cache = state.create_child(".cache").map_or_else(|_| scratch.into(), |cache| cache.path().to_owned());
         let state = state.path().canonicalize().unwrap_or_default();
-        let listing =
-            self.listing.and_then(|git| git.wait_with_output().ok()).map(|output| output.stdout).unwrap_or_default();
-        let mut writable = ignored_folders(top, &listing);
+        let mut writable = ignored_folders(top, &self.listing.and_then(git::answer).unwrap_or_default());
         writable.retain(|folder| !folder.starts_with(&state));
         guarded.extend(nested_checkouts(&writable));
-        let variables = tools::variables(&cache, &writable);
-        writable.extend(self.files.into_iter().chain([state, scratch.into()]));
+        let variables = tools::variables(&self.cache, &writable);
+        writable.extend(self.files.0.iter().cloned().chain([state, scratch.into()]));
         allow_around(&self.ruleset, &writable, &guarded);
-        Confinement { root: root.into(), guarded, writable, ruleset: self.ruleset, variables }
+        Confinement { root: root.into(), guarded, writable, ruleset: self.ruleset, variables, files: self.files }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Which variables a routine must not see, and masking their values in its output.
 
 use crate::git::REPOSITORY_VARIABLES;
+use crate::text::head;
 use std::ffi::OsString;
 use std::ops::Range;
 
@@ -38,6 +39,8 @@ const GIT_CONFIG_SECRETS: &[&str] = &["EXTRAHEADER", "COOKIE", "ASKPASS", "SSHCO
 const SHORTEST_MASKED: usize = 8;
 /// A name this long in a web URL is a token.
 const SHORTEST_URL_TOKEN: usize = 20;
+/// Bounds the search from each `://`, so that it stays linear.
+const LONGEST_SECRET: usize = 2048;
 const MASK: &str = "***";
 
 /// What is kept from routines.
@@ -54,7 +57,7 @@ impl Credentials {
         let (mut git_config, mut git_config_is_secret) = (Vec::new(), false);
         for (name, value) in variables {
             let (upper, value) = (name.to_string_lossy().to_ascii_uppercase(), value.to_string_lossy());
-            let passwords = url_passwords(&value);
+            let passwords = embedded_secrets(&value);
             found.note_values(passwords.iter().map(|range| &value[range.clone()]));
             if ["GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_"].iter().any(|start| upper.starts_with(start))
             {
@@ -89,7 +92,7 @@ impl Credentials {
     pub fn mask(&self, text: String) -> String {
         let known =
             self.values.iter().flat_map(|value| text.match_indices(value).map(|(at, value)| at..at + value.len()));
-        let mut secrets: Vec<_> = known.chain(url_passwords(&text)).collect();
+        let mut secrets: Vec<_> = known.chain(embedded_secrets(&text)).collect();
         if secrets.is_empty() {
             return text;
         }
@@ -112,20 +115,53 @@ fn is_secret_name(upper: &str) -> bool {
         || (upper != "PWD" && parts.any(|part| SECRET_PARTS.contains(&part)))
 }
 
-/// Where `text` has the password of a URL, or a token in the place of its user.
-fn url_passwords(text: &str) -> Vec<Range<usize>> {
-    let password = |(at, _): (usize, &str)| {
-        let (start, rest) = (at + 3, text[at..].strip_prefix("://")?);
-        let authority =
-            rest.split(|character: char| character.is_whitespace() || "/\"<>".contains(character)).next()?;
-        let user = authority.rsplit_once('@')?.0;
-        match user.split_once(':') {
-            Some((name, password)) if !password.is_empty() && password != "x-oauth-basic" => {
-                Some(start + name.len() + 1..start + user.len())
-            }
-            _ => (user.len() >= SHORTEST_URL_TOKEN && text[..at].trim_end_matches('s').ends_with("http"))
-                .then(|| start..start + user.len()),
-        }
+/// Where `text` has a URL's password or token, or a secret parameter of a URL or connection string.
+fn embedded_secrets(text: &str) -> Vec<Range<usize>> {
+    let secret = |(at, mark): (usize, &str)| {
+        let ends_value = |character: char| character.is_whitespace() || "\"'<>".contains(character);
+        let (start, rest) =
+            if mark == ":" { (at + 3, text[at..].strip_prefix("://")?) } else { (at + 1, &text[at + 1..]) };
+        let found = match mark {
+            ":" => in_user_part(
+                head(rest, LONGEST_SECRET).split(ends_value).next()?,
+                text[..at].trim_end_matches('s').ends_with("http"),
+            ),
+            _ => in_parameter(rest, ends_value),
+        };
+        found.map(|found| start + found.start..start + found.end)
     };
-    text.match_indices(':').filter_map(password).collect()
+    text.match_indices([':', '?', '&', ';']).filter_map(secret).collect()
+}
+
+/// `url` starts after `://`.
+fn in_user_part(url: &str, is_web: bool) -> Option<Range<usize>> {
+    let authority = url.split('/').next()?;
+    // What follows the colon is no port, so the slash is part of a password.
+    let runs_on = || {
+        authority
+            .split_once(':')
+            .is_some_and(|(_, port)| port.starts_with(char::is_alphabetic) || port.ends_with(char::is_alphabetic))
+    };
+    let user = authority.rsplit_once('@').or_else(|| url.split_once('@').filter(|_| runs_on()))?.0;
+    match user.split_once(':') {
+        Some((name, password)) if !password.is_empty() && password != "x-oauth-basic" => {
+            Some(name.len() + 1..user.len())
+        }
+        _ => (is_web && user.len() >= SHORTEST_URL_TOKEN).then_some(0..user.len()),
+    }
+}
+
+/// `rest` starts after `?`, `&` or `;`.
+fn in_parameter(rest: &str, ends_value: impl Fn(char) -> bool) -> Option<Range<usize>> {
+    let length = rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte)).count();
+    let (after, name) = (rest[length..].strip_prefix('=')?, rest[..length].to_ascii_uppercase());
+    if !is_secret_name(&name)
+        && !["PWD", "SIG"].contains(&name.as_str())
+        && !["SIGNATURE", "ACCOUNTKEY"].iter().any(|end| name.ends_with(end))
+    {
+        return None;
+    }
+    let value = after.split(|character| ends_value(character) || "&;?".contains(character)).next()?;
+    (value.len() >= SHORTEST_MASKED || (name.contains("PASS") && !value.is_empty()))
+        .then_some(length + 1..length + 1 + value.len())
 }

@@ -55,8 +55,11 @@ impl Executor<'_> {
     /// The routine's result, or `None` if the run was interrupted.
     pub fn execute(&self, routine: &Routine) -> Option<Outcome> {
         let (began, setting) = (Instant::now(), self.setting);
+        let is_missing = |path: &Path| {
+            !path.exists() || setting.confinement.as_ref().is_ok_and(|sandbox| sandbox.files.is_placeholder(path))
+        };
         let missing: Vec<_> =
-            routine.requires.iter().filter(|path| !setting.root.join(path).exists()).cloned().collect();
+            routine.requires.iter().filter(|path| is_missing(&setting.root.join(path))).cloned().collect();
         if !missing.is_empty() {
             return Some(Outcome { note: format!("not here yet: {}", missing.join(", ")), ..Outcome::default() });
         }

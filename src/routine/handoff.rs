@@ -76,11 +76,14 @@ impl Check<'_> {
         let unknown =
             |why| (Verdict::Fine, format!("{file}: git cannot say when it last changed ({why}); its age is unknown"));
         let Some(is_shallow) = ask(&["rev-parse", "--is-shallow-repository"]).map(|answer| answer == "true") else {
-            return unknown(if git::top(self.root).is_some() {
-                "git did not answer"
-            } else {
-                "this is not a git checkout"
-            });
+            return match (git::top(self.root), git::ask(self.root, &["--version"])) {
+                (None, _) => unknown("this is not a git checkout"),
+                (_, None) => unknown("git is not installed"),
+                _ => (
+                    Verdict::NeedsALook,
+                    format!("{file}: git refuses this checkout, so its age is unknown; `git status` says why"),
+                ),
+            };
         };
         let commit = ask(&["log", "-1", "--no-show-signature", "--format=%ct %P", "--", file]).unwrap_or_default();
         let mut commit = commit.split_whitespace();

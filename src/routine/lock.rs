@@ -11,7 +11,7 @@ use crate::time::{SECOND, Time};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 
 const LOCK: &str = ".lock";
 pub const NOTICE: &str = "run.lock";
@@ -24,6 +24,11 @@ impl RunLock {
         let lock = RunLock(folder.open(LOCK)?);
         let is_ours = files::take_lock(&lock.0, wait).on("lock", &folder.path().join(LOCK))?;
         Ok(is_ours.then_some(lock).inspect(|lock| lock.show_running(&[])))
+    }
+
+    /// `false` once the file was removed, as by `git clean -x`: another run could then take a new one.
+    pub fn still_excludes(&self) -> bool {
+        self.0.metadata().is_ok_and(|about| about.nlink() > 0)
     }
 
     pub fn descriptor(&self) -> RawFd {

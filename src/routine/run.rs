@@ -38,7 +38,7 @@ pub struct Options {
     pub budget: Option<Duration>,
     /// Whether the run has the process to itself, and so may catch its signals, adopt its orphans and blank the
     /// credentials in its environment.
-    pub owns_process: bool,
+    pub(crate) owns_process: bool,
 }
 
 /// What a run tells its caller as it goes.
@@ -101,7 +101,11 @@ impl Selection {
                 refuse!("--ci would check nothing: no routine has \"ci\": true; mark one in the registry")
             }
             Selection::Ci => those(&|routine| routine.ci),
-            Selection::Failed => those(&|routine| state.finding(&routine.name).is_some()),
+            Selection::Failed => {
+                // A damaged result may have been a finding.
+                let is_lost = |name: &str| !state.damage.is_empty() && state.last(name).is_none();
+                those(&|routine| state.finding(&routine.name).is_some() || is_lost(&routine.name))
+            }
             Selection::Named(names) => registry.positions(names)?,
         })
     }

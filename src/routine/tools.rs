@@ -20,6 +20,8 @@ enum Need {
     Ignored { marker: &'static str, path: &'static str },
     /// A file in the state folder that keeps the tool from checking what is there.
     KeepOut { marker: &'static str, name: &'static str, content: &'static str },
+    /// A file of the clone that the tool would read from where its `Cache` variable points.
+    Copied { path: &'static str, name: &'static str },
     /// A folder that the tool would make in the home folder, which takes no new entries when the clone lies below it.
     Home { marker: &'static str, path: &'static str },
 }
@@ -34,6 +36,7 @@ const NEEDS: &[Need] = &[
     Need::Cache { variable: "RUFF_CACHE_DIR", name: "ruff", usual: None },
     Need::Cache { variable: "MYPY_CACHE_DIR", name: "mypy", usual: None },
     Need::Cache { variable: "COVERAGE_FILE", name: "coverage", usual: None },
+    Need::Copied { path: ".coverage", name: "coverage" },
     Need::Cache { variable: "HYPOTHESIS_STORAGE_DIRECTORY", name: "hypothesis", usual: None },
     Need::Cache { variable: "UV_PROJECT_ENVIRONMENT", name: "venv", usual: Some(".venv") },
     Need::CacheOption { variable: "PYTEST_ADDOPTS", option: "-o cache_dir=", name: "pytest" },
@@ -52,8 +55,23 @@ pub const OWNED_FOLDERS: &[&str] = &["target", "node_modules", "__pycache__"];
 /// Settings for `network` routines: offline, these tools would retry for up to a minute.
 pub const NO_RETRIES: &[(&str, &str)] = &[("CARGO_NET_RETRY", "0"), ("npm_config_fetch_retries", "0")];
 
-/// Makes what tools could not make once confined, and returns the files that they may write.
-pub fn make_first(root: &Path, state: &Path) -> Vec<PathBuf> {
+/// Ignored files that tools may write. One that we made is empty until then, and must not pass for the real thing.
+pub struct ToolFiles(pub Vec<PathBuf>);
+
+impl ToolFiles {
+    pub fn is_placeholder(&self, path: &Path) -> bool {
+        self.0.iter().any(|file| file == path) && path.metadata().is_ok_and(|about| about.len() == 0)
+    }
+}
+
+impl Drop for ToolFiles {
+    fn drop(&mut self) {
+        self.0.iter().filter(|file| self.is_placeholder(file)).for_each(|file| drop(fs::remove_file(file)));
+    }
+}
+
+/// Makes what tools could not make once confined.
+pub fn make_first(root: &Path, state: &Path, cache: &Path) -> ToolFiles {
     let mut files = Vec::new();
     let home =
         env::home_dir().and_then(|home| home.canonicalize().ok()).filter(|home| root.starts_with(home) && root != home);
@@ -72,6 +90,10 @@ pub fn make_first(root: &Path, state: &Path) -> Vec<PathBuf> {
             Need::KeepOut { marker, name, content } if root.join(marker).exists() => {
                 let _ = File::create_new(state.join(name)).and_then(|mut file| file.write_all(content.as_bytes()));
             }
+            Need::Copied { path, name } if root.join(path).is_file() => {
+                let _ = fs::remove_file(cache.join(name));
+                let _ = fs::copy(root.join(path), cache.join(name));
+            }
             Need::Home { marker, path } => {
                 if let Some(home) = home.as_ref().filter(|_| root.join(marker).exists()) {
                     let _ = fs::create_dir(home.join(path));
@@ -80,7 +102,7 @@ pub fn make_first(root: &Path, state: &Path) -> Vec<PathBuf> {
             _ => {}
         }
     }
-    files
+    ToolFiles(files)
 }
 
 /// The variables that send tools' writes to `cache`. A variable that the user has set is respected.

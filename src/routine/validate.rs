@@ -8,7 +8,10 @@ use std::collections::BTreeSet;
 
 const MAX_ROUTINES: usize = 10_000;
 const MAX_TIMEOUT_S: f64 = 3600.0;
-pub const MAX_JOBS: usize = 256;
+/// For `policy` and `allow_words`, each of whose entries is compared with every argument.
+const MAX_RULES: usize = 1000;
+/// Each job takes a descriptor, and macOS allows 256.
+pub const MAX_JOBS: usize = 128;
 const TOP_KEYS: &[&str] = &["routines", "jobs", "policy", "handoff"];
 const ROUTINE_KEYS: &[&str] = &[
     "name",
@@ -94,7 +97,7 @@ impl<'a> Checker<'a> {
 
     fn registry(&mut self, top: &'a Json) -> Registry {
         self.keys(top, TOP_KEYS, &[("routines", "the registry needs a list under \"routines\"")]);
-        let jobs = self.field(top, "jobs", "be a whole number from 1 to 256", |json| {
+        let jobs = self.field(top, "jobs", "be a whole number from 1 to 128", |json| {
             json.as_i64().map(|jobs| jobs as usize).filter(|jobs| (1..=MAX_JOBS).contains(jobs))
         });
         let policy =
@@ -111,10 +114,15 @@ impl<'a> Checker<'a> {
     }
 
     fn policy(&mut self, policy: &'a Json) -> Policy {
-        let prefixes = |json| each(json, command);
+        let prefixes = |json| each(json, command).filter(|prefixes| prefixes.len() <= MAX_RULES);
         Policy {
-            allow: self.field(policy, "allow", r#"be a list of argument lists, such as [["cargo"]]"#, prefixes),
-            deny: self.field(policy, "deny", "be a list of words", words).unwrap_or_default(),
+            allow: self.field(
+                policy,
+                "allow",
+                r#"be a list of at most 1,000 argument lists, such as [["cargo"]]"#,
+                prefixes,
+            ),
+            deny: self.field(policy, "deny", "be a list of at most 1,000 words", rule_words).unwrap_or_default(),
         }
     }
 
@@ -187,7 +195,8 @@ impl<'a> Checker<'a> {
             writes: self.field(entry, "writes", writes_rule, writes).unwrap_or_default(),
             confine: self.switch(entry, "confine").unwrap_or(true),
         };
-        let harmless = self.field(entry, "allow_words", "be a list of words", words).unwrap_or_default();
+        let harmless =
+            self.field(entry, "allow_words", "be a list of at most 1,000 words", rule_words).unwrap_or_default();
         if let Some(arguments) = entry.get("command").and_then(Json::as_list).filter(|_| !routine.command.is_empty()) {
             for (index, objection) in policy.objections(&routine.command, &harmless) {
                 self.flag(arguments[index].start, objection);
@@ -217,6 +226,10 @@ fn pairs<T>(
 
 fn words(json: &Json) -> Option<Vec<String>> {
     each(json, |word| word.as_str().filter(|word| !word.is_empty() && !word.contains('\0')).map(String::from))
+}
+
+fn rule_words(json: &Json) -> Option<Vec<String>> {
+    words(json).filter(|words| words.len() <= MAX_RULES)
 }
 
 fn command(json: &Json) -> Option<Vec<String>> {

@@ -2,7 +2,7 @@
 
 use super::edit::UserFile;
 use super::init;
-use crate::agents::wiring::hook_caller;
+use crate::agents::wiring::our_hook;
 use crate::agents::{AGENTS, Agent, trust};
 use crate::cron::store::Tasks;
 use crate::error::Result;
@@ -14,7 +14,7 @@ use crate::routine::{confine, lock, program};
 use crate::sys::files;
 use crate::time::Time;
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Level {
@@ -123,7 +123,7 @@ impl Doctor<'_> {
     fn agent_hooks(&mut self, agent: &Agent, commands: &[String]) {
         let (title, name) = (agent.title, agent.name);
         let start = commands.iter().find(|command| command.contains(&format!(" hook {name} start")));
-        let Some(called) = start.and_then(|command| hook_caller(command)).map(called_program) else {
+        let Some(called) = start.map(|command| our_hook(command).unwrap_or("routines".into())) else {
             return self.say(
                 Level::Problem,
                 format!("{title}: the start hook is missing; run `routines init --agent {name}`"),
@@ -216,13 +216,4 @@ impl Doctor<'_> {
             self.say(Level::Problem, format!("damaged task {cause}; mend it, or run `routines cron delete {id}`"));
         }
     }
-}
-
-/// The program in a hook's shell text, with the leading expression for the clone's top read as `.`.
-fn called_program(caller: &str) -> PathBuf {
-    let caller = caller
-        .strip_prefix("\"$")
-        .and_then(|rest| rest.split_once('"'))
-        .map_or(caller.into(), |(_, path)| format!(".{path}"));
-    caller.split(r"\'").map(|part| part.replace('\'', "")).collect::<Vec<_>>().join("'").into()
 }

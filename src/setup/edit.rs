@@ -51,7 +51,7 @@ impl<'a> UserFile<'a> {
         })
     }
 
-    /// The commands of our hooks in it.
+    /// The commands of all hooks in it.
     pub fn hook_commands(&self, content: &Content) -> Result<Vec<String>> {
         self.explain(match content {
             Content::Json { comments, .. } => Settings { comments: *comments }.hook_commands(self.present()),

@@ -2,12 +2,14 @@
 
 use super::edit::UserFile;
 use super::{launcher, starter, workflow};
-use crate::agents::wiring::{Content, Launcher, Wiring};
+use crate::agents::wiring::{Content, Launcher, Wiring, our_hook};
 use crate::agents::{AGENTS, Agent, trust};
-use crate::error::{Error, Result};
-use crate::project::Project;
+use crate::error::{Error, Result, refuse};
+use crate::git;
+use crate::project::{Project, REGISTRY};
 use crate::routine::program;
 use crate::text::shell_word;
+use std::env;
 use std::path::Path;
 
 pub struct Request<'a> {
@@ -34,10 +36,24 @@ struct Editor<'a> {
 
 pub fn install(project: &Project, request: &Request) -> Result<Report> {
     let (root, mut editor) = (project.root(), Editor { project, dry_run: request.dry_run, report: Report::default() });
-    let launcher = launcher::launcher(root, request.bin)?;
+    if env::home_dir().and_then(|home| home.canonicalize().ok()).is_some_and(|home| home == root) {
+        refuse!(
+            "{} is your home folder, where hooks would run in everybody's clones; run init in a project",
+            root.display()
+        );
+    }
+    // A second `init` from another copy of the binary must not take the clone's own away from teammates.
+    let installed = AGENTS
+        .iter()
+        .filter(|agent| agent.folder.is_some())
+        .flat_map(|agent| hook_commands(project, agent).unwrap_or_default());
+    let installed = installed
+        .filter_map(|command| our_hook(&command))
+        .find(|path| path.starts_with(".") && root.join(path).exists());
+    let launcher = launcher::launcher(root, request.bin, installed.as_deref())?;
     let agents = if request.agents.is_empty() { detected(root) } else { request.agents.clone() };
     editor.attempt(Editor::start_registry);
-    editor.add(&instructions(&launcher), "a paragraph for agents without hooks");
+    editor.add(&instructions(&launcher, would_hide_claudes_file(project)), "a paragraph for agents without hooks");
     for agent in &agents {
         editor.add(&(agent.hooks)(&launcher), &format!("hooks for {}", agent.title));
         editor.report.advice.push(format!("{}: {}", agent.title, agent.approval));
@@ -73,6 +89,12 @@ pub fn install(project: &Project, request: &Request) -> Result<Report> {
     if let Some(path) = launcher.in_clone.as_ref().filter(|path| !root.join(path).exists()) {
         editor.report.advice.push(format!("copy the binary to {path}: hooks do nothing until it is there"));
     }
+    if let Some(path) = launcher.in_clone.as_ref().filter(|path| git::ignores(root, path)) {
+        editor
+            .report
+            .advice
+            .push(format!("git ignores {path}, so teammates will not get it; add it with `git add -f`"));
+    }
     editor.report.advice.extend(python_hooks(project));
     Ok(editor.report)
 }
@@ -94,8 +116,13 @@ pub fn remove(project: &Project, request: &Request) -> Report {
     for agent in going {
         let is_needed_elsewhere = agent.folder.is_none() && {
             editor.attempt(|editor| editor.set_trust(false));
-            trust::clones().is_ok_and(|clones| clones.iter().any(|clone| Path::new(clone) != project.root()))
+            trust::clones().is_ok_and(|clones| {
+                clones.iter().any(|clone| Path::new(clone) != project.root() && Path::new(clone).exists())
+            })
         };
+        editor.report.advice.extend(
+            is_needed_elsewhere.then(|| format!("{}: its hooks stay while other clones are trusted", agent.title)),
+        );
         let server = Some((agent.mcp)(&launcher))
             .filter(|server| staying.iter().all(|other| (other.mcp)(&launcher).path != server.path));
         for wiring in [(!is_needed_elsewhere).then(|| (agent.hooks)(&launcher)), server].into_iter().flatten() {
@@ -106,7 +133,7 @@ pub fn remove(project: &Project, request: &Request) -> Report {
         }
     }
     if staying.is_empty() {
-        editor.take_out(&instructions(&launcher));
+        editor.take_out(&instructions(&launcher, false));
     }
     if request.agents.is_empty() || request.ci {
         editor.take_out(&daily_workflow(String::new()));
@@ -114,10 +141,13 @@ pub fn remove(project: &Project, request: &Request) -> Report {
     editor.report
 }
 
-/// The commands of our hooks in `agent`'s settings.
+/// The commands that call us in `agent`'s settings, hand-written ones too.
 pub fn hook_commands(project: &Project, agent: &Agent) -> Result<Vec<String>> {
     let wiring = (agent.hooks)(&Launcher::default());
-    UserFile::read(project, &wiring.path)?.hook_commands(&wiring.content)
+    let mut commands = UserFile::read(project, &wiring.path)?.hook_commands(&wiring.content)?;
+    commands
+        .retain(|command| our_hook(command).is_some() || command.contains(&format!("routines hook {} ", agent.name)));
+    Ok(commands)
 }
 
 /// Whether `agent` seems to be used in this clone or on this machine.
@@ -146,7 +176,14 @@ pub fn python_hooks(project: &Project) -> Vec<String> {
         .collect()
 }
 
-fn instructions(launcher: &Launcher) -> Wiring {
+/// Some agents read `CLAUDE.md` only when there is no `AGENTS.md`.
+fn would_hide_claudes_file(project: &Project) -> bool {
+    let Wiring { path, content } = instructions(&Launcher::default(), false);
+    project.root().join("CLAUDE.md").exists()
+        && UserFile::read(project, &path).and_then(|file| file.without(&content)) == Ok(None)
+}
+
+fn instructions(launcher: &Launcher, points_to_claudes_file: bool) -> Wiring {
     let program = launcher.in_clone.as_ref().map_or("routines".into(), |path| shell_word(&format!("./{path}")));
     let body = format!(
         "This repository keeps recurring read-only checks in `docs/routines.json`. Hooks report them in most agents. If yours\n\
@@ -154,7 +191,8 @@ fn instructions(launcher: &Launcher) -> Wiring {
          look; `{program} cron poll` prints scheduled prompts that are due. To schedule a prompt that outlives this session,\n\
          use `{program} cron create`."
     );
-    Wiring { path: "AGENTS.md".into(), content: Content::Paragraph(body) }
+    let pointer = if points_to_claudes_file { " The other instructions are in `CLAUDE.md`." } else { "" };
+    Wiring { path: "AGENTS.md".into(), content: Content::Paragraph(body + pointer) }
 }
 
 fn daily_workflow(text: String) -> Wiring {
@@ -163,7 +201,7 @@ fn daily_workflow(text: String) -> Wiring {
 
 impl Editor<'_> {
     fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) {
-        if let Err(error) = step(self) {
+        if let Some(error) = step(self).err().filter(|error| !self.report.errors.contains(error)) {
             self.report.errors.push(error);
         }
     }
@@ -187,19 +225,25 @@ impl Editor<'_> {
     }
 
     fn start_registry(&mut self) -> Result<()> {
-        let path = Path::new(&self.project.show(&self.project.registry)).to_owned();
         if self.project.registry.symlink_metadata().is_ok() {
             return Ok(());
         }
         self.change(
-            &UserFile::read(self.project, &path)?,
-            &path,
+            &UserFile::read(self.project, REGISTRY.as_ref())?,
+            REGISTRY.as_ref(),
             Some(&starter::registry(self.project.root())),
             "a starter registry",
         )
     }
 
     fn add(&mut self, wiring: &Wiring, why: &str) {
+        let root = self.project.root();
+        if wiring.path.starts_with(".github") && git::top(root).is_some_and(|top| top != root) {
+            return self
+                .report
+                .advice
+                .push(format!("{why} cannot be set up here: .github counts only at the checkout's top"));
+        }
         self.attempt(|editor| {
             let file = UserFile::read(editor.project, &wiring.path)?;
             let new = file.with(wiring)?;

@@ -1,8 +1,9 @@
 //! Puts our entries into an agent's JSON settings and takes them out, leaving every other byte.
 
-use crate::agents::wiring::hook_caller;
+use crate::agents::wiring::{is_our_server, makes_all, our_hook};
 use crate::json::{self, Flaw, Json, Member, edit};
 
+const SERVER: &str = "routines";
 const SECTIONS: [&str; 2] = ["hooks", "mcpServers"];
 
 pub struct Settings {
@@ -16,15 +17,16 @@ impl Settings {
         if top.is_object() { Ok(top) } else { Err(flaw(&top, "the settings must be an object".into())) }
     }
 
-    /// The commands of our hooks in `text`.
+    /// The commands of all hooks in `text`.
     pub fn hook_commands(&self, text: &str) -> Result<Vec<String>, Flaw> {
         Ok(if is_blank(text) { Vec::new() } else { calls(&self.parse(text)?, "hooks") })
     }
 
-    /// `text` with `template` in it. Entries that already make the same calls stay as the user has tuned them.
+    /// `text` with `template` in it. Entries that already make those calls stay as the user has tuned them.
     pub fn add(&self, text: &str, template: &Json) -> Result<String, Flaw> {
         let section = template.members().last().map_or("", |member| &member.key);
-        if !is_blank(text) && calls(&self.parse(text)?, section) == calls(template, section) {
+        let present = if is_blank(text) { Vec::new() } else { calls(&self.parse(text)?, section) };
+        if makes_all(&present, &calls(template, section)) {
             return Ok(text.into());
         }
         let mut text = self.strip_sections(text, &[section])?;
@@ -56,10 +58,13 @@ impl Settings {
             {
                 return Ok(String::new());
             }
-            let mut scoped = top.members().iter().enumerate().filter(|(_, member)| in_scope(member));
-            let Some((container, index)) = scoped.find_map(|(index, _)| outermost_of_ours(&text, &top, index)) else {
+            let mut scoped =
+                items(&top).enumerate().filter(|(_, (key, _))| key.is_some_and(|key| sections.contains(&key)));
+            let Some((container, index)) = scoped.find_map(|(index, item)| outermost_of_ours(&text, &top, index, item))
+            else {
                 break;
             };
+            drop(scoped);
             text = edit::remove(&text, container, index);
         }
         Ok(text)
@@ -74,50 +79,62 @@ fn is_blank(text: &str) -> bool {
     text.trim_start_matches('\u{feff}').trim().is_empty()
 }
 
-/// A container's items, each with its key if it has one.
-fn items(json: &Json) -> Vec<(Option<&str>, &Json)> {
+/// A value in a container, with its key if it has one.
+type Item<'a> = (Option<&'a str>, &'a Json);
+
+fn items(json: &Json) -> impl Iterator<Item = Item<'_>> {
     let members = json.members().iter().map(|member| (Some(member.key.as_str()), &member.json));
-    json.as_list().unwrap_or_default().iter().map(|item| (None, item)).chain(members).collect()
+    json.as_list().unwrap_or_default().iter().map(|item| (None, item)).chain(members)
 }
 
-/// What `json` calls, if it is one of our hook handlers or our server.
-fn call(key: Option<&str>, json: &Json) -> Option<String> {
-    let command = json.text("command").or(json.text("bash"))?;
-    let arguments = json
-        .get("args")
-        .filter(|arguments| key == Some("routines") && arguments.any_text(&|argument| argument.ends_with("mcp")));
-    arguments
-        .map(|arguments| format!("{command} {}", arguments.line()))
-        .or_else(|| hook_caller(command).map(|_| command.into()))
+fn command(json: &Json) -> Option<&str> {
+    json.text("command").or(json.text("bash"))
 }
 
-/// Our calls in a section, in a fixed order.
+/// Whether this is a hook handler or a server as we write them. A server with more settings is the user's.
+fn is_ours((key, json): Item) -> bool {
+    let Some(command) = command(json) else { return false };
+    match json.get("args").and_then(Json::as_list) {
+        None => our_hook(command).is_some(),
+        Some(arguments) => {
+            key == Some(SERVER)
+                && is_our_server(command, &arguments.iter().filter_map(Json::as_str).collect::<Vec<_>>())
+                && json
+                    .members()
+                    .iter()
+                    .all(|member| ["command", "args", "type", "alwaysLoad"].contains(&member.key.as_str()))
+        }
+    }
+}
+
+/// What the hooks in a section call, and the server of our name.
 fn calls(top: &Json, section: &str) -> Vec<String> {
     let (mut found, mut pending) = (Vec::new(), Vec::from_iter(top.get(section).map(|json| (None, json))));
     while let Some((key, json)) = pending.pop() {
-        match call(key, json) {
-            Some(call) => found.insert(found.partition_point(|earlier| *earlier < call), call),
-            None => pending.extend(items(json)),
+        match (command(json), json.get("args")) {
+            (None, _) => pending.extend(items(json)),
+            (Some(command), None) => found.push(command.into()),
+            (Some(command), Some(arguments)) => {
+                found.extend((key == Some(SERVER)).then(|| format!("{command} {}", arguments.line())))
+            }
         }
     }
     found
 }
 
 fn is_all_ours(container: &Json) -> bool {
-    let mut items = items(container);
     // These only describe the entries beside them.
-    items.retain(|(key, _)| !matches!(key, Some("matcher" | "version")));
-    !items.is_empty() && items.iter().all(|(key, json)| call(*key, json).is_some() || is_all_ours(json))
+    let mut items = items(container).filter(|(key, _)| !matches!(key, Some("matcher" | "version"))).peekable();
+    items.peek().is_some() && items.all(|item| is_ours(item) || is_all_ours(item.1))
 }
 
-/// The largest thing at or below item `index` of `container` that holds our entries and no word of the user's.
-fn outermost_of_ours<'a>(text: &str, container: &'a Json, index: usize) -> Option<(&'a Json, usize)> {
-    let (key, json) = items(container)[index];
-    let has_no_comments = || json.reread(text.as_bytes()).is_some();
-    if call(key, json).is_some() || (is_all_ours(json) && has_no_comments()) {
+/// The largest thing at or below `item`, at `index` in `container`, that holds our entries and no word of the user's.
+fn outermost_of_ours<'a>(text: &str, container: &'a Json, index: usize, item: Item<'a>) -> Option<(&'a Json, usize)> {
+    let has_no_comments = || item.1.reread(text.as_bytes()).is_some();
+    if is_ours(item) || (is_all_ours(item.1) && has_no_comments()) {
         return Some((container, index));
     }
-    (0..items(json).len()).find_map(|index| outermost_of_ours(text, json, index))
+    items(item.1).enumerate().find_map(|(index, inner)| outermost_of_ours(text, item.1, index, inner))
 }
 
 /// The keys that lead to a container, and what to append to it.
@@ -134,8 +151,8 @@ fn plan<'a>(
             additions.push((path.clone(), key, wanted));
             continue;
         };
-        if call(Some(key), wanted).is_some() {
-            return Err(flaw(found, format!("another server is called \"{key}\"; rename it")));
+        if key == SERVER {
+            return Err(flaw(found, format!("another server is called \"{key}\"; rename it, or leave out --mcp")));
         }
         if std::mem::discriminant(&found.value) != std::mem::discriminant(&wanted.value) {
             return Err(flaw(found, format!("\"{key}\" has the wrong type for this agent's settings; correct it")));

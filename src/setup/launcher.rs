@@ -8,10 +8,11 @@ use crate::sys::process::own_path;
 use crate::text::shell_word;
 use std::path::{Component, Path, PathBuf};
 
-/// `chosen` is the path given with `--bin`: from the clone's top, or absolute.
-pub fn launcher(root: &Path, chosen: Option<&Path>) -> Result<Launcher> {
+/// `chosen` is the path given with `--bin`: from the clone's top, or absolute. `installed` is the one that hooks
+/// already call.
+pub fn launcher(root: &Path, chosen: Option<&Path>, installed: Option<&Path>) -> Result<Launcher> {
     let own = own_path().to("find this program's path")?;
-    let in_clone = match chosen {
+    let in_clone = match chosen.or(installed.filter(|_| !own.starts_with(root))) {
         Some(path) => Some(chosen_path(root, path)?),
         None => own.strip_prefix(root).ok().map(|path| behind_launcher(root, path)),
     };

@@ -28,11 +28,15 @@ pub fn remove_block(text: &str, block: Range<usize>) -> String {
 }
 
 fn paragraph(text: &str) -> Result<Option<Range<usize>>, Flaw> {
-    let Some(start) = text.find(BEGIN) else { return Ok(None) };
-    let end = text[start..]
-        .find(END)
-        .ok_or(Flaw { at: start, message: format!("this mark has no {END} after it; add it") })?;
-    Ok(Some(start..start + end + END.len()))
+    // A mark that the user's own sentence quotes is not one.
+    let is_alone = |(at, mark): &(usize, &str)| {
+        text[..*at].chars().next_back().is_none_or(|before| matches!(before, '\n' | '\u{feff}'))
+            && text[at + mark.len()..].chars().next().is_none_or(|after| matches!(after, '\r' | '\n'))
+    };
+    let Some((start, _)) = text.match_indices(BEGIN).find(is_alone) else { return Ok(None) };
+    let unclosed = Flaw { at: start, message: format!("this mark has no line {END} after it; add it") };
+    let (end, _) = text.match_indices(END).filter(|(at, _)| *at > start).find(is_alone).ok_or(unclosed)?;
+    Ok(Some(start..end + END.len()))
 }
 
 pub fn add_paragraph(text: &str, body: &str) -> Result<String, Flaw> {
@@ -56,10 +60,13 @@ fn stamped(body: &str) -> String {
 }
 
 pub fn write_file(text: &str, body: &str) -> Result<String, Flaw> {
+    if text.starts_with(STAMP) && !strip_file(text).is_empty() {
+        return Ok(text.into());
+    }
     if !strip_file(text).is_empty() {
         return Err(Flaw {
             at: 0,
-            message: "this file is not as `routines init` wrote it; remove it to get a new one".into(),
+            message: "`routines init` did not write this file; rename it, or leave out --ci".into(),
         });
     }
     Ok(stamped(body).replace('\n', line_ending(text)))

@@ -4,8 +4,8 @@
 //! hold, because an agent that rewrites its settings drops comments.
 
 use super::marked;
-use crate::agents::wiring::hook_caller;
-use crate::json::Flaw;
+use crate::agents::wiring::{is_our_server, makes_all, our_hook};
+use crate::json::{self, Flaw, Json};
 use std::ops::Range;
 
 const SERVER: &str = "mcp_servers.routines";
@@ -27,48 +27,67 @@ struct Pair<'a> {
 }
 
 impl Table<'_> {
-    fn value(&self, key: &str) -> Option<&str> {
-        self.pairs.iter().find(|pair| pair.key == key).map(|pair| pair.value)
+    /// A string or a list of strings. TOML spells most of them as JSON does.
+    fn value(&self, key: &str) -> Option<Json> {
+        let value = self.pairs.iter().find(|pair| pair.key == key)?.value;
+        if let Some(literal) = value.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
+            return Some(literal.into());
+        }
+        let list = value.strip_suffix(']').map(|items| format!("{}]", items.trim_end().trim_end_matches(',')));
+        json::parse(list.as_deref().unwrap_or(value).as_bytes()).ok()
     }
 
-    /// What it calls, if it is ours.
+    /// What it calls, if it is a hook or the server of our name.
     fn call(&self) -> Option<String> {
-        let command = self.value("command")?;
+        let command = self.value("command")?.into_string()?;
         match self.name.as_str() {
-            SERVER => self
-                .value("args")
-                .filter(|arguments| arguments.contains("mcp"))
-                .map(|arguments| format!("{command} {arguments}")),
-            "hooks" => hook_caller(command).and(command.get(1..command.len() - 1)).map(String::from),
+            SERVER => Some(format!("{command} {}", self.value("args")?.line())),
+            "hooks" => Some(command),
             _ => None,
+        }
+    }
+
+    /// Whether it is as we write it. A server with more settings is the user's.
+    fn is_ours(&self) -> bool {
+        let command = self.value("command").and_then(Json::into_string).unwrap_or_default();
+        let arguments = self.value("args").and_then(Json::into_strings).unwrap_or_default();
+        match self.name.as_str() {
+            SERVER => {
+                self.pairs.len() == 2
+                    && is_our_server(&command, &arguments.iter().map(String::as_str).collect::<Vec<_>>())
+            }
+            "hooks" => our_hook(&command).is_some(),
+            _ => false,
         }
     }
 }
 
-/// The commands in our tables.
+/// What the hooks call, and the server of our name.
 pub fn calls(text: &str) -> Result<Vec<String>, Flaw> {
     Ok(outline(text)?.iter().filter_map(Table::call).collect())
 }
 
 /// `text` with `tables`, which all have one name, at its end.
 pub fn add(text: &str, tables: &str) -> Result<String, Flaw> {
-    if calls(text)? == calls(tables)? {
+    let present = calls(text)?;
+    if makes_all(&present, &calls(tables)?) {
         return Ok(text.into());
     }
     let mut text = strip(text)?;
     let Some(ours) = outline(tables)?.pop() else { return Ok(text) };
     let clash = |at| Flaw {
         at,
-        message: format!("this defines {} in a form that cannot be added to; rewrite it as tables", ours.name),
+        message: format!("this defines {} in a way that cannot be added to; remove or rename it", ours.name),
     };
-    let mut empty_list = None;
+    let (mut empty_list, mut is_in_list) = (None, false);
     for table in outline(&text)? {
-        if table.name == ours.name && !(table.is_array && ours.is_array) {
+        is_in_list |= table.name == ours.name && table.is_array && ours.is_array;
+        if is_within(&table.name, &ours.name) && !is_in_list {
             return Err(clash(table.span.start));
         }
         for pair in table.pairs.iter().filter(|_| !is_within(&table.name, &ours.name)) {
             let key = if table.name.is_empty() { pair.key.clone() } else { format!("{}.{}", table.name, pair.key) };
-            if key == ours.name && ours.is_array && pair.value == "[]" {
+            if key == ours.name && ours.is_array && pair.value.split_whitespace().collect::<String>() == "[]" {
                 empty_list = Some(pair.span.clone());
             } else if is_within(&key, &ours.name) || is_within(&ours.name, &key) {
                 return Err(clash(pair.span.start));
@@ -81,9 +100,8 @@ pub fn add(text: &str, tables: &str) -> Result<String, Flaw> {
 
 pub fn strip(text: &str) -> Result<String, Flaw> {
     let tables = outline(text)?;
-    let has_server = tables.iter().any(|table| table.name == SERVER && table.call().is_some());
-    let ours =
-        tables.iter().rev().filter(|table| table.call().is_some() || (has_server && is_within(&table.name, SERVER)));
+    let has_subtable = tables.iter().any(|table| table.name != SERVER && is_within(&table.name, SERVER));
+    let ours = tables.iter().rev().filter(|table| table.is_ours() && !(table.name == SERVER && has_subtable));
     Ok(ours.fold(text.into(), |text, table| marked::remove_block(&text, table.span.clone())))
 }
 
@@ -175,7 +193,7 @@ mod tests {
     use super::*;
     use crate::seeded::Seeded;
 
-    const OURS: &str = "[[hooks]]\ncommand = \"routines hook kimi start\"\n";
+    const OURS: &str = "[[hooks]]\ncommand = \"routines hook kimi start --user 2>/dev/null || true\"\n";
 
     #[test]
     fn any_settings_are_refused_or_get_their_bytes_back() {
@@ -197,7 +215,7 @@ mod tests {
             let text: String = (0..random.below(5)).map(|_| random.pick(&lines)).collect();
             match add(&text, OURS) {
                 Ok(added) => {
-                    assert_eq!((calls(&added).unwrap().len(), strip(&added).unwrap()), (1, text));
+                    assert_eq!((added.matches(OURS).count(), strip(&added).unwrap()), (1, text));
                     accepted += 1;
                 }
                 Err(_) => assert!(["oops", "q = ", "r = "].iter().any(|broken| text.contains(broken)), "{text}"),

@@ -9,6 +9,7 @@ fn usage_errors_name_the_cause_and_suggest_the_nearest_name() {
     for (words, cause) in [
         ("", "a command is needed"),
         ("stauts", "did you mean status?"),
+        ("rnu --name hook", "did you mean run?"),
         ("cron", "create, list, delete"),
         ("cron lst", "did you mean list?"),
         ("check nothing", "choose from handoff"),

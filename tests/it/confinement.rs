@@ -169,3 +169,29 @@ fn tools_get_their_folders_and_caches() {
         assert!(repo.ok("log a").starts_with("unset ") && repo.read("Cargo.lock") == "x\n");
     }
 }
+
+#[test]
+fn a_clone_in_a_folder_that_an_outer_checkout_ignores_is_guarded() {
+    let repo = project();
+    if can_confine(&repo) {
+        repo.write("nest/inner/docs/routines.json", format!("{{\"routines\": [{}]}}", sh("a", "touch new")));
+        has(&repo.fails("-C nest/inner run"), &["blocked write"]);
+    }
+}
+
+#[test]
+fn a_lock_file_made_for_cargo_is_no_requirement_met_and_goes_if_unused() {
+    let repo = Repo::with(&[sh_with("a", "true", r#""requires": ["Cargo.lock"]"#)]);
+    repo.write("Cargo.toml", "");
+    repo.write(".gitignore", "Cargo.lock\n");
+    has(&repo.ok("run"), &["not here yet: Cargo.lock"]);
+    assert!(!repo.exists("Cargo.lock"));
+}
+
+#[test]
+fn ignored_folders_stay_writable_in_a_checkout_that_git_distrusts() {
+    let repo = Repo::with(&[sh("a", "touch build/a")]);
+    repo.write("build/.gitignore", "*");
+    repo.call("run").env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1").run();
+    assert!(repo.exists("build/a"));
+}

@@ -148,6 +148,7 @@ fn the_maker_then_the_last_receiver_has_first_call_for_ten_minutes() {
     }
     let repo = Repo::new();
     plant(&repo, "00000000", "0 * * * *", "x", r#", "owner": "maker""#);
+    has(&repo.call("cron list").at("2027-01-04T09:01:00Z").run(), &["heldUntil: 2027-01-04T09:10:00"]);
     let fires = |session: &str, clock: &str| {
         !repo.call("cron poll --session").args([session]).at(&format!("2027-01-04T{clock}Z")).run().is_empty()
     };

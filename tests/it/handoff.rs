@@ -58,6 +58,8 @@ fn an_age_that_git_cannot_know_is_called_unknown() {
     repo.shell(r#"git commit -q --allow-empty -m later; git clone -q --depth 1 "file://$PWD" ../shallow"#).run();
     has(&check(&repo, "2027-03-01", "").within("../shallow").run(), &["shallow clone", "unknown"]);
     has(&check(&repo, "2027-03-01", "").env("PATH", "/nowhere").run(), &["git cannot say when it last changed"]);
+    repo.write(".git/HEAD", "broken");
+    has(&check(&repo, "2027-03-01", "").code(3).run(), &["git refuses this checkout"]);
     repo.shell("rm -rf .git").run();
     has(&check(&repo, "2027-03-01", "").run(), &["not a git checkout", "unknown"]);
 }

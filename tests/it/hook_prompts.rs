@@ -106,3 +106,23 @@ fn a_waiter_leaves_when_headless_or_when_its_agent_or_its_task_has_gone() {
     repo.ok("cron delete 00000001");
     assert_eq!(finish(waiter).code, Some(0));
 }
+
+#[test]
+fn prompts_follow_an_agent_that_has_moved_to_another_worktree() {
+    let repo = Repo::with(&[]);
+    repo.commit();
+    repo.shell("git worktree add -q ../tree").run();
+    one_shot(&repo, 1, "left behind");
+    has(
+        &claude(&repo, "stop", "s", &format!(r#", "cwd": {:?}"#, repo.base.join("tree"))).at(DUE).run(),
+        &["left behind"],
+    );
+}
+
+#[test]
+fn a_task_that_cannot_fire_is_news_once() {
+    let repo = Repo::new();
+    repo.write("work/routines/cron/00000001.json", "{,}");
+    has(&claude(&repo, "prompt", "s", "").run(), &["cannot fire: 00000001.json:1:2"]);
+    assert_eq!(claude(&repo, "prompt", "s", "").run(), "");
+}

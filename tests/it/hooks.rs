@@ -134,8 +134,8 @@ fn a_hook_never_fails_whatever_it_is_given() {
         has(&repo.call("hook claude start").input(payload).run(), &["a: fail"]);
     }
     repo.call("hook claude prompt").input(vec![b' '; 17 << 20]).complains("16 MiB").run();
-    has(&repo.call("hook claude start --state docs/routines.json").complains("not a folder").run(), &["not a folder"]);
-    has(&repo.call("hook claude start").at("never").complains("ROUTINES_NOW").run(), &["ROUTINES_NOW"]);
+    has(&repo.call("hook claude start --state docs/routines.json").run(), &["not a folder"]);
+    has(&repo.call("hook claude start").at("never").run(), &["ROUTINES_NOW"]);
     let mut silent = repo.call("hook claude start");
     silent.command.stdin(std::process::Stdio::piped());
     let mut hook = silent.spawn();
@@ -201,4 +201,15 @@ fn user_level_hooks_act_only_in_trusted_clones() {
     assert_eq!(start(), "");
     repo.write("../home/.config/routines/trusted.json", r#"{"version": 2, "clones": []}"#);
     has(&repo.call("trust").refused(), &["upgrade"]);
+}
+
+#[test]
+fn a_session_whose_checks_could_not_start_gets_them_at_its_next_prompt() {
+    let repo = Repo::with(&[sh("busy", GATE), sh("broken", "exit 1")]);
+    repo.ok("run --name busy --background");
+    has(&claude(&repo, "start", "s", "").run(), &["never run here: broken"]);
+    repo.open_gate();
+    repo.settle();
+    assert_eq!(claude(&repo, "prompt", "another", "").run(), "");
+    has(&claude(&repo, "prompt", "s", "").run(), &["broken: fail"]);
 }

@@ -87,8 +87,9 @@ fn a_file_that_does_not_parse_or_leads_elsewhere_is_left_alone() {
         (".codex/hooks.json", "{\"hooks\": []}", "wrong type"),
         (".mcp.json", r#"{"mcpServers": {"routines": {"url": "x"}}}"#, "another server"),
         (".codex/config.toml", "mcp_servers = {}\n", "cannot be added to"),
+        (KIMI, "[hooks.x]\na = 1\n", "cannot be added to"),
         (KIMI, "a = \"open\n", "not TOML"),
-        (".github/workflows/routines.yml", "name: mine\n", "not as `routines init` wrote it"),
+        (".github/workflows/routines.yml", "name: mine\n", "did not write this file"),
     ] {
         let repo = Repo::new();
         repo.write(path, content);
@@ -121,9 +122,10 @@ fn installed_commands_work_in_odd_paths_and_are_harmless_without_the_binary() {
     ];
     let run = |command: &str, folder| repo.shell(command).within(folder).env("CLAUDE_PROJECT_DIR", &repo.root).run();
     starts.iter().for_each(|(command, folder)| has(&run(command, *folder), &["a: fail"]));
+    repo.shell("git init -q --template= docs/nested").run();
     let ping = r#"{"jsonrpc": "2.0", "id": 1, "method": "ping"}"#;
     has(
-        &repo.shell(&command(".mcp.json", "mcpServers/routines/args/1")).within("docs").input(ping).run(),
+        &repo.shell(&command(".mcp.json", "mcpServers/routines/args/1")).within("docs/nested").input(ping).run(),
         &["\"result\""],
     );
     std::fs::remove_file(repo.root.join(program)).unwrap();
@@ -178,4 +180,47 @@ fn the_starter_registry_fits_the_project_and_an_existing_one_stays() {
     let repo = Repo::with(&[sh("mine", "true")]);
     repo.ok("init");
     assert_eq!(repo.ok("due"), "mine\n");
+}
+
+#[test]
+fn entries_that_only_resemble_ours_are_never_touched() {
+    let repo = Repo::new();
+    let hooks = r#"{"hooks": {"Stop": [{"hooks": [{"command": "notifier hook claude stop"}, {"command": "a; routines hook claude stop 2>/dev/null || true"}]}]}}"#;
+    repo.write(".claude/settings.json", hooks);
+    repo.write(
+        ".mcp.json",
+        r#"{"mcpServers": {"routines": {"command": "routines", "args": ["mcp"], "env": {"A": "b"}}}}"#,
+    );
+    repo.write(
+        ".codex/config.toml",
+        "[mcp_servers.routines]\ncommand = 'routines'\nargs = [\n  \"mcp\",\n]\nenv_vars = [\"A\"]\n",
+    );
+    repo.write("AGENTS.md", "Text from <!-- routines:begin --> up to <!-- routines:end --> is generated.\n");
+    let before = snapshot(&repo);
+    lacks(&repo.ok("init --agent claude --agent codex --mcp"), &["the MCP server"]);
+    repo.ok("init --remove");
+    assert_eq!(snapshot(&repo), before);
+}
+
+#[test]
+fn init_from_another_copy_keeps_the_clones_binary_and_an_edited_workflow() {
+    let repo = Repo::new();
+    repo.copy_binary("bin/routines");
+    repo.write("CLAUDE.md", "Rules");
+    repo.shell("bin/routines init --agent claude --ci; echo '# mine' >> .github/workflows/routines.yml").run();
+    has(&repo.read("AGENTS.md"), &["`CLAUDE.md`"]);
+    has(&repo.ok("init --agent claude --ci"), &["nothing to change"]);
+    repo.shell("rm bin/routines").run();
+    repo.ok("init --agent claude");
+    lacks(&repo.read(".claude/settings.json"), &["bin/routines"]);
+}
+
+#[test]
+fn init_refuses_set_ups_that_would_misfire() {
+    let repo = Repo::new();
+    has(&repo.call("-C ../home init").refused(), &["your home folder"]);
+    has(&repo.call("init --state elsewhere").refused(), &["neither --registry nor --state"]);
+    repo.write("service/docs/routines.json", r#"{"routines": []}"#);
+    has(&repo.ok("-C service init --agent copilot --ci"), &["the daily workflow cannot be set up here"]);
+    assert!(repo.names_in("../home").is_empty() && !repo.exists("service/.github"));
 }

@@ -86,3 +86,14 @@ fn the_background_log_is_bounded() {
     let log = repo.read("work/routines/last-run.log");
     assert!(log.len() < 256 << 10 && log.starts_with("\nan old line\n") && log.contains("results in"));
 }
+
+#[test]
+fn a_run_stops_when_its_lock_is_cleaned_away() {
+    let repo = Repo::with(&[sh("a", GATE)]);
+    let run = repo.call("run").spawn();
+    eventually(|| repo.row("a").at("running") == "true");
+    repo.shell("git clean -qfdX").run();
+    let ended = finish(run);
+    assert_eq!((ended.code, repo.ok("due").as_str()), (Some(2), "a\n"));
+    has(&ended.stderr, &["state folder was removed"]);
+}

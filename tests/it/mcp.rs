@@ -117,6 +117,7 @@ fn a_malformed_message_gets_an_error_and_the_server_carries_on() {
     ] {
         assert_eq!(client.ask(&line).at("error/code"), code);
     }
+    assert_eq!(client.ask(&tool_call(9, "CronCreate", r#"{"prompt": "\ud83d"}"#)).at("id"), "9");
     assert_eq!(
         client.ask(r#"{"jsonrpc": "2.0", "id": 12345678901234567890, "method": "ping"}"#).at("id"),
         "12345678901234567890"

@@ -82,3 +82,10 @@ fn a_terminal_gets_colour_and_a_live_line_and_a_pipe_neither() {
     lacks(&on_terminal(repo.call("run").env("NO_COLOR", "1")), &["\x1b[32m"]);
     lacks(&repo.ok("run"), &["\x1b", "\r"]);
 }
+
+#[test]
+fn cutting_a_flood_keeps_what_came_after_it_whole() {
+    let repo = Repo::with(&[sh("a", r"head -c 2000000 /dev/zero | tr '\0' .; printf '\rthe whole error\n'")]);
+    repo.ok("run");
+    assert_eq!(repo.ok("log a"), "the whole error\n");
+}

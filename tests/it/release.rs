@@ -39,6 +39,7 @@ fn a_mixed_team_gets_a_launcher_that_hooks_and_the_workflow_call() {
     lay_out_release(&repo, "../release");
     install(&repo, "--clone . --all").run();
     assert_eq!(repo.names_in("bin").len(), 5);
+    repo.shell(r#"ln -s "$PWD/bin/routines" ../bin/linked; linked --version"#).run();
     repo.shell("bin/routines init --agent claude --ci").run();
     has(&repo.read(".claude/settings.json"), &["/bin/routines hook claude start"]);
     let workflow = repo.read(".github/workflows/routines.yml");

@@ -35,14 +35,11 @@ fn real_tools_offline_messages_are_skips() {
     let repo = Repo::new();
     for message in [
         "curl: (6) Could not resolve host: r.invalid",
-        "curl: (7) Failed to connect to 127.0.0.1 port 9 after 0 ms: Couldn't connect to server",
         "ssh: Could not resolve hostname r.invalid: Temporary failure in name resolution",
         "As a reminder, you're using offline mode (--offline)",
         "npm error code EAI_AGAIN",
-        "reason: connect ECONNREFUSED 127.0.0.1:9",
         "cause: dns error",
         "dial udp 10.0.0.1:53: connect: network is unreachable",
-        "TypeError: fetch failed",
         "urllib.error.URLError: <urlopen error [Errno -2] Name or service not known>",
         "Max retries exceeded (Failed to resolve 'r.invalid')",
     ] {
@@ -50,6 +47,15 @@ fn real_tools_offline_messages_are_skips() {
         assert_eq!(verdict(&repo, message, 1, ""), "skipped: looks offline (exit 1)", "{message}");
         assert_eq!(verdict(&repo, &buried, 1, NETWORK), "skipped: looks offline (exit 1)", "{message}");
         assert_eq!(verdict(&repo, &buried, 1, ""), "fail: exit 1", "{message}");
+    }
+    for message in [
+        "curl: (7) Couldn't connect to server",
+        "connect ECONNREFUSED 127.0.0.1:9",
+        "TypeError: fetch failed",
+        "[Errno 111] Connection refused",
+    ] {
+        assert_eq!(verdict(&repo, message, 1, NETWORK), "skipped: looks offline (exit 1)", "{message}");
+        assert_eq!(verdict(&repo, message, 1, ""), "fail: exit 1", "the project's own server may be down: {message}");
     }
     let pip = "Retrying (Retry(total=0, connect=None)) after: Failed to establish a new connection";
     assert_eq!(verdict(&repo, pip, 0, NETWORK), "skipped: looks offline (exit 0)");
@@ -61,9 +67,16 @@ fn real_tools_offline_messages_are_skips() {
 }
 
 #[test]
-fn a_linter_that_hides_a_blocked_fix_is_no_pass() {
-    let verdict = verdict(&Repo::new(), "Failed to lint a.py: Permission denied\nAll checks passed!", 0, "");
-    assert_eq!(verdict.starts_with("attention: exit 0, but a blocked write"), sys::has_landlock());
+fn a_blocked_write_behind_exit_0_is_no_pass() {
+    let repo = Repo::with(&[sh("a", "cp docs/routines.json generated; git diff --exit-code")]);
+    assert_eq!(repo.ok("run").contains("exit 0, but this looks like a blocked write"), sys::has_landlock());
+    assert_eq!(
+        verdict(&repo, "Failed to lint a.py: Permission denied", 0, "").starts_with("attention"),
+        sys::has_landlock()
+    );
+    for harmless in ["find: '/proc/1/fd': Permission denied", "ok 3 - reports permission denied"] {
+        assert_eq!(verdict(&repo, harmless, 0, ""), "ok: ");
+    }
 }
 
 #[test]
@@ -80,8 +93,8 @@ fn an_offline_timeout_is_a_skip_only_with_network() {
 #[test]
 fn failed_assertions_and_certificates_are_never_offline() {
     let repo = Repo::new();
-    assert_eq!(verdict(&repo, "AssertionError: 'oops' != 'Could not resolve host'", 1, ""), "fail: exit 1");
     for fields in ["", NETWORK] {
+        assert_eq!(verdict(&repo, "AssertionError: 'oops' != 'Could not resolve host'", 1, fields), "fail: exit 1");
         assert_eq!(
             verdict(&repo, "<urlopen error [SSL: CERTIFICATE_VERIFY_FAILED] expired>", 1, fields),
             "fail: exit 1"
@@ -108,6 +121,7 @@ fn a_missing_module_is_a_skip_unless_the_clone_has_it() {
         "skipped: missing dependency pytest (exit 1)"
     );
     repo.fails("run --strict");
+    assert!(verdict(&repo, "python3: No module named pytest", 1, r#""attention_codes": [1]"#).starts_with("skipped"));
 }
 
 #[test]

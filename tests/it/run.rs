@@ -65,6 +65,8 @@ fn selections_and_their_order() {
     assert_eq!(names_run(&repo.ok("run")), "a, b, c");
     repo.registry(&[sh("a", "true")]);
     has(&repo.call("run --ci --strict").refused(), &["no routine has \"ci\": true"]);
+    repo.registry(&[]);
+    has(&repo.call("run --strict").refused(), &["lists no routines"]);
 }
 
 #[test]

@@ -60,3 +60,20 @@ fn values_and_url_passwords_are_masked_everywhere_before_any_cut() {
     has(&repo.ok("log a"), &["*** https://me:***@host/x short ***\n***  "]);
     lacks(&(printed + &repo.shell(r#"find work "$OUT" -type f -exec cat {} +"#).run()), &["value", "p@ss", "key-line"]);
 }
+
+#[test]
+fn secrets_inside_urls_and_connection_strings_are_removed_and_masked() {
+    for value in [
+        "jdbc:postgresql://db/x?user=a&password=hunter2",
+        "https://h/x?access_token=hunter2hunter2",
+        "postgres://app:ab/hunter2@db/x",
+        "https://hunter2hunter2hunter2@host/x",
+        "Server=db;Password=hunter2;",
+    ] {
+        let repo = Repo::new();
+        assert_eq!(names_seen(&repo, &[("NEUTRAL", value), ("PLAIN", "http://h:80/a@b?page=123456789")]), ["PLAIN"]);
+        repo.registry(&[entry("a", &["echo", value], "")]);
+        repo.ok("run");
+        assert!(repo.ok("log a").contains("***") && !repo.ok("log a").contains("hunter"), "{value}");
+    }
+}

@@ -79,7 +79,7 @@ fn an_unreadable_file_is_mentioned_and_kept() {
         &repo.call("status --brief").complains("damaged work/routines/state.json:1:").run(),
         &["0 of 1 checked", "damaged"],
     );
-    repo.call("run --due").complains("is kept as work/routines/state.json.damaged-").run();
+    repo.call("run --failed").complains("is kept as work/routines/state.json.damaged-").run();
     let copy = repo.names_in("work/routines").into_iter().find(|name| name.contains("damaged")).unwrap();
     assert_eq!(repo.read(&format!("work/routines/{copy}")), "{\"routines\": {\"a");
     assert_eq!(repo.row("a").at("status"), "ok");

@@ -35,7 +35,8 @@ struct Slot {
 }
 
 impl Run<'_> {
-    /// Runs the selected routines and records their results. Each supervisor is a fork of the calling process.
+    /// Runs the selected routines and records their results. Each supervisor is a fork of the calling process, so no
+    /// other thread may change the environment meanwhile.
     pub fn execute(mut self, options: &Options, tell: &mut dyn FnMut(Event)) -> Result<Ended> {
         let mut state = std::mem::take(&mut self.state);
         let signals = options.owns_process.then(|| Signals::catch(false)).transpose().to("catch signals")?;
@@ -47,10 +48,17 @@ impl Run<'_> {
         let scheduled = schedule.run_all(signals.as_ref());
         // The supervisors clean up while we save.
         schedule.slots.iter().for_each(|slot| slot.supervisor.dismiss());
-        let saved = self.save_with_summary(&schedule.state);
+        let saved = self.check_lock().and_then(|()| self.save_with_summary(&schedule.state));
         schedule.wind_up(scheduled.is_err());
         saved.and(scheduled)?;
         Ok(Ended { state: schedule.state, signal: signals.and_then(|signals| signals.stop_request()) })
+    }
+
+    fn check_lock(&self) -> Result<()> {
+        if !self.lock.still_excludes() {
+            refuse!("the state folder was removed during the run, so the run stopped; run again");
+        }
+        Ok(())
     }
 
     fn save_with_summary(&self, state: &State) -> Result<()> {
@@ -105,6 +113,7 @@ impl Schedule<'_> {
         let mut waiting = self.run.selected.iter().copied().peekable();
         let (mut save_at, mut save_delay) = (None, SAVE_DELAY);
         while signals.is_none_or(|signals| signals.stop_request().is_none()) {
+            self.run.check_lock()?;
             while let Some(index) = waiting.next_if(|index| self.has_room_for(*index)) {
                 match self.options.budget {
                     Some(budget) if began.elapsed() >= budget => (self.tell)(Event::Left(&routines[index])),
