@@ -38,7 +38,7 @@ class Project:
 
 GIT = {"git-status": ("git status", "working tree clean"), "git-diff": ("git diff --exit-code", "")}
 # Passing tools prove nothing in a clone that turns out to be writable.
-PROBE = "sh -c '! touch probe && ! touch \"$(git rev-parse --git-common-dir)/probe\"'"
+PROBE = "sh -c 'touch probe \"$(git rev-parse --git-common-dir)/probe\" 2>&1 | grep -c denied | grep -x 2'"
 
 RUST = Project(
     name="rust",
@@ -153,7 +153,7 @@ OFFLINE = {"RUSTUP_AUTO_INSTALL": "0", "npm_config_update_notifier": "false", "G
 class Trial:
     def __init__(self, box: Sandbox, project: Project) -> None:
         self.box, self.project = box, project
-        self.routines = project.routines | GIT | {"read-only": (PROBE, "Permission denied")}
+        self.routines = project.routines | GIT | {"read-only": (PROBE, "2")}
         self.commands = {name: shlex.split(script) for name, (script, _) in self.routines.items()}
         box.env |= OFFLINE | {"RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))}
 
@@ -203,8 +203,8 @@ class Trial:
     def blocked_fix(self, clone: Path) -> None:
         source, text = clone / self.project.source, "import os\n"
         source.write_text(text)
-        # Ruff itself exits 0 after a blocked fix unless E902 is selected, so the verdict is no evidence here.
-        self.box.run(clone, self.box.binary, "run", "--name", "ruff", code=None)
+        # Ruff itself exits 0 after a blocked fix, unless E902 is selected.
+        self.box.run(clone, self.box.binary, "run", "--name", "ruff", "--strict", code=1)
         expect(source.read_text() == text, "the source was rewritten")
         log = self.box.run(clone, self.box.binary, "log", "ruff")
         expect("Permission denied" in log, f"ruff did not try to write: {log}")

@@ -15,7 +15,7 @@ use crate::routine::lock;
 use crate::sys::streams::{Stream, wait_hangup};
 use crate::text::head;
 use crate::time::Time;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::env;
 use std::io::Write;
 use std::time::Duration;
@@ -123,7 +123,7 @@ impl Call<'_> {
         }
         match self.session().lock_told().and_then(|told| told.write(&fingerprints.join("\n")).map(|()| told)) {
             Ok(told) => {
-                let earlier: BTreeSet<_> = told.earlier.lines().collect();
+                let earlier: HashSet<_> = told.earlier.lines().collect();
                 let is_new = |fingerprint: &str| repeats || !earlier.contains(fingerprint);
                 let has_news = is_incomplete || fingerprints.iter().any(|fingerprint| is_new(fingerprint));
                 (if has_news { news.brief(&is_new) } else { String::new() }, Some(told))

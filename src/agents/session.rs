@@ -4,7 +4,7 @@ use crate::error::{Context, Result};
 use crate::project::Project;
 use crate::store::Folder;
 use crate::text;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::fs::FileExt;
@@ -56,7 +56,7 @@ impl<'a> Session<'a> {
 
     pub fn was_told_all(&self, fingerprints: &[String]) -> bool {
         let told = self.read("told");
-        let told: BTreeSet<_> = told.lines().collect();
+        let told: HashSet<_> = told.lines().collect();
         fingerprints.iter().all(|fingerprint| told.contains(fingerprint.as_str()))
     }
 

@@ -86,7 +86,7 @@ impl Runner<'_> {
 
     /// Routines that were due a moment ago may have been run by somebody else. Their results count as ours.
     fn failed_in_another_run(&mut self, wanted: &[usize], start: &Start) -> Result<bool> {
-        let ours: std::collections::BTreeSet<_> =
+        let ours: std::collections::HashSet<_> =
             if let Start::Ready(run) = start { run.names().into_iter().collect() } else { Default::default() };
         let theirs: Vec<_> = wanted
             .iter()

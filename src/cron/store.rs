@@ -56,24 +56,18 @@ impl Tasks {
             match read_task(folder, id, now) {
                 Ok(Some((task, next))) if task.is_abandoned(next, now) => tasks.abandoned.push(task.id),
                 Ok(task) => tasks.live.extend(task),
-                Err(cause) => tasks.damaged.push((id.into(), cause)),
+                Err(cause) => {
+                    tasks.damaged.insert(tasks.damaged.partition_point(|(other, _)| **other < *id), (id.into(), cause))
+                }
             }
         }
-        tasks.live = sorted(tasks.live, |(task, next)| (next.due.0, task.id.clone()));
-        tasks.damaged = sorted(tasks.damaged, |(id, _)| (0, id.clone()));
+        tasks.live.sort_unstable_by(|(one, first), (other, second)| (first.due, &one.id).cmp(&(second.due, &other.id)));
         Ok(tasks)
     }
 
     pub fn has_abandoned(&self) -> bool {
         !self.abandoned.is_empty()
     }
-}
-
-/// Sorts small keys, not the large items.
-fn sorted<T>(items: Vec<T>, key: impl Fn(&T) -> (i64, String)) -> Vec<T> {
-    let order: std::collections::BTreeMap<_, _> = items.iter().map(key).zip(0..).collect();
-    let mut items: Vec<_> = items.into_iter().map(Some).collect();
-    order.into_values().filter_map(|index: usize| items[index].take()).collect()
 }
 
 /// `None` if the file has gone since it was listed.

@@ -1,51 +1,9 @@
 //! The reader: RFC 8259, with a message for each mistake that people commonly make.
 
+use super::flaw::{BOM, Flaw, decode};
 use super::{Json, Member, Value, quote};
 
 const MAX_DEPTH: usize = 128;
-
-/// A mistake at a byte offset.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Flaw {
-    pub at: usize,
-    pub message: String,
-}
-
-impl Flaw {
-    fn new(at: usize, message: impl Into<String>) -> Flaw {
-        Flaw { at, message: message.into() }
-    }
-}
-
-/// One `PLACE:LINE:COLUMN: MESSAGE` line for each flaw in `source`, in order.
-pub fn describe(place: &str, source: &[u8], mut flaws: Vec<Flaw>) -> String {
-    flaws.sort_by_key(|flaw| flaw.at);
-    let (mut line, mut column, mut counted) = (1, 1, if source.starts_with(BOM) { BOM.len() } else { 0 });
-    let lines = flaws.iter().map(|flaw| {
-        for at in counted..flaw.at {
-            match source[at] {
-                b'\r' if source.get(at + 1) == Some(&b'\n') => {}
-                b'\r' | b'\n' => (line, column) = (line + 1, 1),
-                0x80..0xc0 => {}
-                _ => column += 1,
-            }
-        }
-        counted = counted.max(flaw.at);
-        format!("{place}:{line}:{column}: {}", flaw.message)
-    });
-    lines.collect::<Vec<_>>().join("\n")
-}
-
-const BOM: &[u8] = "\u{feff}".as_bytes();
-
-/// `bytes` as text, or the reason that they are not UTF-8.
-pub fn decode(bytes: &[u8]) -> Result<&str, Flaw> {
-    if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, ..] | [_, 0, ..]) {
-        return Err(Flaw::new(0, "the file is not UTF-8 (it looks like UTF-16 or UTF-32); save it as UTF-8"));
-    }
-    str::from_utf8(bytes)
-        .map_err(|error| Flaw::new(error.valid_up_to(), "the file is not UTF-8 here; save it as UTF-8"))
-}
 
 /// Reads one value, after an optional byte order mark. Duplicate keys and half surrogate pairs are refused.
 pub fn parse(bytes: &[u8]) -> Result<Json, Flaw> {
@@ -235,12 +193,12 @@ impl Reader<'_> {
     }
 
     fn note_duplicates(&mut self, members: &[Member]) {
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = None;
         for (index, member) in members.iter().enumerate() {
             // Most objects are small, and comparing a few keys is cheaper than a set.
             let repeated = match members.len() {
                 ..=16 => members[..index].iter().any(|earlier| earlier.key == member.key),
-                _ => !seen.insert(member.key.as_str()),
+                _ => !seen.get_or_insert_with(std::collections::HashSet::new).insert(member.key.as_str()),
             };
             if repeated {
                 let message = format!("duplicate key {}; keep one of them", quote(&member.key));

@@ -150,7 +150,7 @@ fn nested_checkouts(folders: &[PathBuf]) -> Vec<PathBuf> {
 
 /// Allows writing in `places`, except in `guarded` folders that lie inside them.
 fn allow_around(ruleset: &Ruleset, places: &[PathBuf], guarded: &[PathBuf]) {
-    let holders: std::collections::BTreeSet<&Path> = guarded.iter().flat_map(|folder| folder.ancestors()).collect();
+    let holders: std::collections::HashSet<&Path> = guarded.iter().flat_map(|folder| folder.ancestors()).collect();
     let identities: Vec<_> =
         holders.iter().filter_map(|folder| folder.metadata().ok()).map(|about| (about.dev(), about.ino())).collect();
     let mut places = places.to_vec();

@@ -96,7 +96,7 @@ impl Credentials {
         if secrets.is_empty() {
             return text;
         }
-        secrets.sort_by_key(|secret| secret.start);
+        secrets.sort_unstable_by_key(|secret| secret.start);
         let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
         for secret in secrets {
             if secret.start >= done {

@@ -100,7 +100,7 @@ impl Registry {
     /// The places in [`Registry::routines`] of the routines called `names`.
     pub(crate) fn positions(&self, names: &[String]) -> Result<Vec<usize>> {
         let known = || self.routines.iter().map(|routine| routine.name.as_str());
-        let places: std::collections::BTreeMap<_, _> = known().zip(0..).collect();
+        let places: std::collections::HashMap<_, _> = known().zip(0..).collect();
         let unknown: Vec<_> = names.iter().map(String::as_str).filter(|name| !places.contains_key(name)).collect();
         let Some(first) = unknown.first() else { return Ok(names.iter().map(|name| places[name.as_str()]).collect()) };
         Err(Error(format!(

@@ -7,7 +7,7 @@ use crate::json::{self, Json, Value, object, quote};
 use crate::project::Project;
 use crate::store::Folder;
 use crate::time::{DAY, Time};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 
 const FILE: &str = "state.json";
 const MAX_BYTES: usize = 128 << 20;
@@ -126,7 +126,7 @@ impl State {
 
     /// Forgets routines that left the registry long ago, and gives their names.
     pub(crate) fn prune(&mut self, registry: &Registry, now: Time) -> Vec<String> {
-        let registered: BTreeSet<_> = registry.routines.iter().map(|routine| &routine.name).collect();
+        let registered: HashSet<_> = registry.routines.iter().map(|routine| &routine.name).collect();
         let is_old = |entry: &Entry| {
             entry.last_attempt.as_deref().and_then(Time::parse).is_some_and(|at| now.0 - at.0 > KEEP_REMOVED)
         };

@@ -4,7 +4,7 @@ use super::guard::Policy;
 use super::registry::{Cadence, Handoff, Registry, Routine};
 use crate::json::{self, Flaw, Json, Value, quote};
 use crate::text;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 const MAX_ROUTINES: usize = 10_000;
 const MAX_TIMEOUT_S: f64 = 3600.0;
@@ -108,7 +108,7 @@ impl<'a> Checker<'a> {
             self.flag(excess.start, format!("{} routines are more than the limit of 10,000", entries.len()));
             entries = &[];
         }
-        let mut names = BTreeSet::new();
+        let mut names = HashSet::new();
         let routines = entries.iter().map(|entry| self.routine(entry, &policy, &mut names)).collect();
         Registry { routines, jobs: jobs.unwrap_or(1), handoff }
     }
@@ -137,7 +137,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn routine(&mut self, entry: &'a Json, policy: &Policy, names: &mut BTreeSet<&'a str>) -> Routine {
+    fn routine(&mut self, entry: &'a Json, policy: &Policy, names: &mut HashSet<&'a str>) -> Routine {
         self.subject = None;
         if !entry.is_object() {
             self.flag_value(entry, "a routine", "be an object");

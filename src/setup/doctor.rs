@@ -1,7 +1,7 @@
 //! `doctor`: why did nothing run? It only looks, and names a fix for each problem.
 
-use super::edit::UserFile;
 use super::init;
+use super::user_file::UserFile;
 use crate::agents::wiring::our_hook;
 use crate::agents::{AGENTS, Agent, trust};
 use crate::cron::store::Tasks;
@@ -59,7 +59,7 @@ impl Doctor<'_> {
                 format!("registry: {place} lists {count} routine{}", if count == 1 { "" } else { "s" }),
             ),
         }
-        let mut found = std::collections::BTreeMap::new();
+        let mut found = std::collections::HashMap::new();
         for routine in &registry.routines {
             let (name, written) = (&routine.name, routine.command[0].as_str());
             let search_path = routine.search_path();

@@ -1,7 +1,7 @@
 //! Setting a clone up, taking that back, and finding out why it does not work.
 
 pub mod doctor;
-mod edit;
+mod editor;
 pub mod init;
 mod json_settings;
 mod launcher;
@@ -9,4 +9,5 @@ mod marked;
 mod starter;
 mod toml_settings;
 mod undo;
+mod user_file;
 mod workflow;

@@ -1,7 +1,7 @@
 //! What only Linux has: Landlock, subreapers and `/proc`.
 
 use super::check;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ffi::CStr;
 use std::fs;
 use std::io;
@@ -152,7 +152,7 @@ pub(super) fn descendants() -> Vec<libc::pid_t> {
     }
     // SAFETY: the call takes a plain number.
     let our_session = unsafe { libc::getsid(0) };
-    let mut children = BTreeMap::<_, Vec<_>>::new();
+    let mut children = HashMap::<_, Vec<_>>::new();
     for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
         if let Some(pid) = entry.file_name().to_str().and_then(|name| name.parse().ok())
             && let Some((parent, session)) = parent_and_session(pid)
