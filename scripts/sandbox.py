@@ -69,8 +69,8 @@ class Sandbox:
         self.temporary.mkdir()
         self.env = {"PATH": os.environ["PATH"], "HOME": str(self.home), "TMPDIR": str(self.temporary)}
 
-    def run(self, folder: Path, *command: str | Path, code: int | None = 0, timeout: float = 600) -> str:
-        """The output of a command that must exit with `code`, unless that is None."""
+    def run(self, folder: Path, *command: str | Path, code: int = 0, timeout: float = 600) -> str:
+        """The output of a command that must exit with `code`."""
         done = subprocess.run(
             command,
             cwd=folder,
@@ -83,7 +83,7 @@ class Sandbox:
         )
         output = done.stdout.decode(errors="replace")
         shown = " ".join(map(str, command))
-        expect(code in (None, done.returncode), f"`{shown}` exited {done.returncode}, not {code}: {output[-1500:]}")
+        expect(done.returncode == code, f"`{shown}` exited {done.returncode}, not {code}: {output[-1500:]}")
         return output
 
     def repository(self, name: str, files: Mapping[str, str]) -> Path:

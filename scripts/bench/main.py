@@ -33,11 +33,16 @@ class Bench:
             times = medians({"ours": clone.ours("run")} | {name: clone.peer(peers[name]) for name in peers}, rounds)
             ratios = ", ".join(f"{name} {times[name]:.1f} ms ({times[name] / times['ours']:.2f}x)" for name in peers)
             print(f"{count} checks: routines {times['ours']:.1f} ms; {ratios}")
+            print(f"  the checks alone: {count * medians({'bare': clone.peer('true')}, 500)['bare']:.1f} ms")
 
     def idle(self) -> None:
         clone = self.clone(8, CHATTY)
         clone.ours("run").once()
         jobs = {words: clone.ours(words) for words in IDLE}
+        wordy = self.clone(8, ["seq", "-f", "x" * 99 + "%g", "60"])
+        for _ in range(10):
+            wordy.ours("run").once()
+        jobs["start, fullest state"] = wordy.ours("hook claude start")
         times = medians({"empty": replace(clone.ours(""), argv=[self.empty])} | jobs, 1000)
         peers = {words: clone.peer(words) for words in ("just --list", "prek list")}
         beside = medians(peers | jobs, 100)
