@@ -118,7 +118,7 @@ impl Call<'_> {
         let is_new_session =
             self.payload.session().is_some() && matches!(self.payload.source(), Some("startup" | "new"));
         let repeats = is_start && !is_new_session;
-        if fingerprints.is_empty() || (!repeats && self.session().was_told_all(&fingerprints)) {
+        if (fingerprints.is_empty() || !repeats) && self.session().was_told(&fingerprints) {
             return (if is_incomplete { news.brief(&|_| false) } else { String::new() }, None);
         }
         match self.session().lock_told().and_then(|told| told.write(&fingerprints.join("\n")).map(|()| told)) {
@@ -129,7 +129,14 @@ impl Call<'_> {
                 (if has_news { news.brief(&is_new) } else { String::new() }, Some(told))
             }
             // With no record, every prompt would repeat it.
-            Err(_) => (if is_start { news.brief(&|_| true) } else { String::new() }, None),
+            Err(_) => (
+                if is_start && (is_incomplete || !fingerprints.is_empty()) {
+                    news.brief(&|_| true)
+                } else {
+                    String::new()
+                },
+                None,
+            ),
         }
     }
 

@@ -4,7 +4,6 @@ use crate::error::{Context, Result};
 use crate::project::Project;
 use crate::store::Folder;
 use crate::text;
-use std::collections::HashSet;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::fs::FileExt;
@@ -54,10 +53,10 @@ impl<'a> Session<'a> {
         Ok(folder)
     }
 
-    pub fn was_told_all(&self, fingerprints: &[String]) -> bool {
-        let told = self.read("told");
-        let told: HashSet<_> = told.lines().collect();
-        fingerprints.iter().all(|fingerprint| told.contains(fingerprint.as_str()))
+    /// Whether the record holds just these. One that holds more must be rewritten, or a fault that was mended and has
+    /// come back would pass for old news.
+    pub fn was_told(&self, fingerprints: &[String]) -> bool {
+        self.read("told") == fingerprints.join("\n")
     }
 
     pub fn lock_told(&self) -> Result<Told> {

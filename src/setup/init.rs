@@ -11,7 +11,7 @@ use crate::project::Project;
 use crate::routine::program;
 use crate::text::shell_word;
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub struct Request<'a> {
     pub agents: Vec<&'static Agent>,
@@ -29,15 +29,7 @@ pub fn install(project: &Project, request: &Request) -> Result<Report> {
             root.display()
         );
     }
-    // A second `init` from another copy of the binary must not take the clone's own away from teammates.
-    let installed = AGENTS
-        .iter()
-        .filter(|agent| agent.folder.is_some())
-        .flat_map(|agent| hook_commands(project, agent).unwrap_or_default());
-    let installed = installed
-        .filter_map(|command| our_hook(&command))
-        .find(|path| path.starts_with(".") && root.join(path).exists());
-    let launcher = launcher::launcher(root, request.bin, installed.as_deref())?;
+    let launcher = launcher::launcher(root, request.bin, installed_binary(project).as_deref())?;
     let agents = if request.agents.is_empty() { detected(root) } else { request.agents.clone() };
     editor.attempt(Editor::start_registry);
     editor.add(&instructions(&launcher, would_hide_claudes_file(project)), "a paragraph for agents without hooks");
@@ -64,26 +56,35 @@ pub fn install(project: &Project, request: &Request) -> Result<Report> {
             workflow::committed(root, &launcher).is_none().then(|| format!("GitHub: {}", workflow::RELEASES_ADVICE)),
         );
     }
+    editor.report.advice.extend(binary_advice(root, &launcher, &agents).into_iter().chain(python_hooks(project)));
+    Ok(editor.report)
+}
+
+/// The binary in the clone that hooks already call. A second `init` from another copy must not take it from teammates.
+fn installed_binary(project: &Project) -> Option<PathBuf> {
+    let in_clone = AGENTS.iter().filter(|agent| agent.folder.is_some());
+    let commands = in_clone.flat_map(|agent| hook_commands(project, agent).unwrap_or_default());
+    commands
+        .filter_map(|command| our_hook(&command))
+        .find(|path| path.starts_with(".") && project.root().join(path).exists())
+}
+
+/// What keeps hooks from finding the binary.
+fn binary_advice(root: &Path, launcher: &Launcher, agents: &[&Agent]) -> Vec<String> {
+    let mut advice = Vec::new();
     let by_name = |agent: &&Agent| {
         if agent.folder.is_some() { launcher.in_clone.is_none() } else { launcher.outside_clones == "routines" }
     };
     if agents.iter().any(by_name) && !launcher::is_on_path(root) {
-        editor
-            .report
-            .advice
-            .push("put routines on PATH: hooks call it by name, and do nothing until it is there".into());
+        advice.push("put routines on PATH: hooks call it by name, and do nothing until it is there".into());
     }
     if let Some(path) = launcher.in_clone.as_ref().filter(|path| !root.join(path).exists()) {
-        editor.report.advice.push(format!("copy the binary to {path}: hooks do nothing until it is there"));
+        advice.push(format!("copy the binary to {path}: hooks do nothing until it is there"));
     }
     if let Some(path) = launcher.in_clone.as_ref().filter(|path| git::ignores(root, path)) {
-        editor
-            .report
-            .advice
-            .push(format!("git ignores {path}, so teammates will not get it; add it with `git add -f`"));
+        advice.push(format!("git ignores {path}, so teammates will not get it; add it with `git add -f`"));
     }
-    editor.report.advice.extend(python_hooks(project));
-    Ok(editor.report)
+    advice
 }
 
 /// Takes out the named agents' entries, or all. What agents share goes with the last of them.
@@ -173,12 +174,13 @@ fn would_hide_claudes_file(project: &Project) -> bool {
 fn instructions(launcher: &Launcher, points_to_claudes_file: bool) -> Wiring {
     let program = launcher.in_clone.as_ref().map_or("routines".into(), |path| shell_word(&format!("./{path}")));
     let body = format!(
-        "This repository keeps recurring read-only checks in `docs/routines.json`. Hooks report them in most agents. If yours\n\
-         has no such hooks, start each session with `{program} run --due`, read `{program} status`, and look into what needs a\n\
-         look; `{program} cron poll` prints scheduled prompts that are due. To schedule a prompt that outlives this session,\n\
-         use `{program} cron create`."
+        "This repository keeps recurring read-only checks in `docs/routines.json`.\n\
+         Hooks report them in most agents. If yours has no such hooks, start each session\n\
+         with `{program} run --due`, then look into what `{program} status` says needs a look.\n\
+         `{program} cron poll` prints the scheduled prompts that are due, and\n\
+         `{program} cron create` schedules one that outlives this session."
     );
-    let pointer = if points_to_claudes_file { " The other instructions are in `CLAUDE.md`." } else { "" };
+    let pointer = if points_to_claudes_file { "\nThe other instructions are in `CLAUDE.md`." } else { "" };
     Wiring { path: "AGENTS.md".into(), content: Content::Paragraph(body + pointer) }
 }
 

@@ -84,6 +84,10 @@ fn skips_and_broken_files_are_news_once() {
     repo.write("docs/routines.json", "{\"routines\": [],}");
     has(&claude(&repo, "prompt", "s", "").run(), &["no check can run", "docs/routines.json:1:16", "trailing comma"]);
     assert_eq!(claude(&repo, "prompt", "s", "").run(), "");
+    repo.registry(&[]);
+    assert_eq!(claude(&repo, "prompt", "s", "").run(), "");
+    repo.write("docs/routines.json", "{\"routines\": [],}");
+    has(&claude(&repo, "prompt", "s", "").run(), &["trailing comma"]);
 }
 
 #[test]
