@@ -42,7 +42,10 @@ impl Call<'_> {
     pub fn answer(&self) -> Result<bool> {
         match self.event {
             Event::Start if (self.agent.discards_start)(self.payload) => {
-                News::gather(self.project).run_due(Duration::ZERO)
+                let mut news = News::gather(self.project);
+                if news.is_incomplete() {
+                    news.run_due(Duration::ZERO);
+                }
             }
             Event::Start | Event::Prompt => self.inform()?,
             Event::Stop => self.continue_turn()?,
@@ -118,25 +121,21 @@ impl Call<'_> {
         let is_new_session =
             self.payload.session().is_some() && matches!(self.payload.source(), Some("startup" | "new"));
         let repeats = is_start && !is_new_session;
+        let brief = |is_new: &dyn Fn(&str) -> bool| {
+            let has_news = is_incomplete || fingerprints.iter().any(|fingerprint| is_new(fingerprint));
+            if has_news { news.brief(is_new) } else { String::new() }
+        };
         if (fingerprints.is_empty() || !repeats) && self.session().was_told(&fingerprints) {
-            return (if is_incomplete { news.brief(&|_| false) } else { String::new() }, None);
+            return (brief(&|_| false), None);
         }
         match self.session().lock_told().and_then(|told| told.write(&fingerprints.join("\n")).map(|()| told)) {
             Ok(told) => {
                 let earlier: HashSet<_> = told.earlier.lines().collect();
-                let is_new = |fingerprint: &str| repeats || !earlier.contains(fingerprint);
-                let has_news = is_incomplete || fingerprints.iter().any(|fingerprint| is_new(fingerprint));
-                (if has_news { news.brief(&is_new) } else { String::new() }, Some(told))
+                (brief(&|fingerprint| repeats || !earlier.contains(fingerprint)), Some(told))
             }
+            Err(_) if is_start => (brief(&|_| true), None),
             // With no record, every prompt would repeat it.
-            Err(_) => (
-                if is_start && (is_incomplete || !fingerprints.is_empty()) {
-                    news.brief(&|_| true)
-                } else {
-                    String::new()
-                },
-                None,
-            ),
+            Err(_) => (String::new(), None),
         }
     }
 

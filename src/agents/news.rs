@@ -1,5 +1,6 @@
 //! What there is to tell an agent about the routines. Silence means all clear, so whatever is not is news.
 
+use super::wiring::typed_from_top;
 use crate::cron::envelope::as_text;
 use crate::cron::store::Tasks;
 use crate::error::Error;
@@ -47,8 +48,8 @@ impl<'a> News<'a> {
 
     /// Starts the due routines detached, and takes in the results that come within `patience`.
     pub fn run_due(&mut self, patience: Duration) {
-        let (project, is_incomplete) = (self.project, self.is_incomplete());
-        let Some((registry, state)) = self.results.as_mut().filter(|_| is_incomplete) else { return };
+        let project = self.project;
+        let Some((registry, state)) = &mut self.results else { return };
         let run = || {
             if let Start::Ready(run) = Run::prepare(project, registry, &Selection::Due, false)? {
                 let ended = background::start(run, &Options { owns_process: true, ..Options::default() }, "run --due")?;
@@ -102,7 +103,7 @@ impl<'a> News<'a> {
     pub fn brief(&self, is_new: &dyn Fn(&str) -> bool) -> String {
         let in_clone =
             own_path().ok().and_then(|path| Some(path.strip_prefix(self.project.root()).ok()?.display().to_string()));
-        let program = in_clone.map_or("routines".into(), |path| text::shell_word(&format!("./{path}")));
+        let program = typed_from_top(in_clone.as_deref());
         let overview =
             self.results.as_ref().and_then(|(registry, state)| Overview::live(self.project, registry, state).ok());
         let mut heading = match overview {

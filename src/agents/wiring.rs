@@ -62,6 +62,11 @@ impl Launcher {
     }
 }
 
+/// What to type in the clone's top folder to start the program, which may lie at `in_clone`.
+pub fn typed_from_top(in_clone: Option<&str>) -> String {
+    in_clone.map_or("routines".into(), |path| shell_word(&format!("./{path}")))
+}
+
 pub fn guarded(program: &str, agent: &str, event: Event) -> String {
     format!("{program} hook {agent} {}{NEVER_FAIL}", event.name())
 }

@@ -76,10 +76,10 @@ impl Check<'_> {
         let unknown =
             |why| (Verdict::Fine, format!("{file}: git cannot say when it last changed ({why}); its age is unknown"));
         let Some(is_shallow) = ask(&["rev-parse", "--is-shallow-repository"]).map(|answer| answer == "true") else {
-            return match (git::top(self.root), git::ask(self.root, &["--version"])) {
-                (None, _) => unknown("this is not a git checkout"),
-                (_, None) => unknown("git is not installed"),
-                _ => (
+            return match git::top(self.root) {
+                None => unknown("this is not a git checkout"),
+                Some(_) if git::ask(self.root, &["--version"]).is_none() => unknown("git is not installed"),
+                Some(_) => (
                     Verdict::NeedsALook,
                     format!("{file}: git refuses this checkout, so its age is unknown; `git status` says why"),
                 ),

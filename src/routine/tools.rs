@@ -1,6 +1,7 @@
 //! What ordinary tools need in order to work in a read-only clone. This table is the only place that names them.
 
 use crate::git;
+use crate::sys::files::real_home;
 use crate::text::shell_word;
 use std::env;
 use std::ffi::OsString;
@@ -73,8 +74,7 @@ impl Drop for ToolFiles {
 /// Makes what tools could not make once confined.
 pub fn make_first(root: &Path, state: &Path, cache: &Path) -> ToolFiles {
     let mut files = Vec::new();
-    let home =
-        env::home_dir().and_then(|home| home.canonicalize().ok()).filter(|home| root.starts_with(home) && root != home);
+    let home = real_home().filter(|home| root.starts_with(home) && root != home);
     // What cannot be made here shows up later, as the tool's own error.
     for need in NEEDS {
         match *need {

@@ -3,14 +3,13 @@
 use super::editor::{Editor, Report};
 use super::user_file::UserFile;
 use super::{launcher, workflow};
-use crate::agents::wiring::{Content, Launcher, Wiring, our_hook};
+use crate::agents::wiring::{Content, Launcher, Wiring, our_hook, typed_from_top};
 use crate::agents::{AGENTS, Agent, trust};
 use crate::error::{Result, refuse};
 use crate::git;
 use crate::project::Project;
 use crate::routine::program;
-use crate::text::shell_word;
-use std::env;
+use crate::sys::files;
 use std::path::{Path, PathBuf};
 
 pub struct Request<'a> {
@@ -23,7 +22,7 @@ pub struct Request<'a> {
 
 pub fn install(project: &Project, request: &Request) -> Result<Report> {
     let (root, mut editor) = (project.root(), Editor { project, dry_run: request.dry_run, report: Report::default() });
-    if env::home_dir().and_then(|home| home.canonicalize().ok()).is_some_and(|home| home == root) {
+    if files::real_home().is_some_and(|home| home == root) {
         refuse!(
             "{} is your home folder, where hooks would run in everybody's clones; run init in a project",
             root.display()
@@ -172,7 +171,7 @@ fn would_hide_claudes_file(project: &Project) -> bool {
 }
 
 fn instructions(launcher: &Launcher, points_to_claudes_file: bool) -> Wiring {
-    let program = launcher.in_clone.as_ref().map_or("routines".into(), |path| shell_word(&format!("./{path}")));
+    let program = typed_from_top(launcher.in_clone.as_deref());
     let body = format!(
         "This repository keeps recurring read-only checks in `docs/routines.json`.\n\
          Hooks report them in most agents. If yours has no such hooks, start each session\n\

@@ -60,16 +60,14 @@ fn stamped(body: &str) -> String {
 }
 
 pub fn write_file(text: &str, body: &str) -> Result<String, Flaw> {
-    if text.starts_with(STAMP) && !strip_file(text).is_empty() {
-        return Ok(text.into());
+    if strip_file(text).is_empty() {
+        Ok(stamped(body).replace('\n', line_ending(text)))
+    } else if text.starts_with(STAMP) {
+        // Ours, and edited since.
+        Ok(text.into())
+    } else {
+        Err(Flaw { at: 0, message: "`routines init` did not write this file; rename it, or leave out --ci".into() })
     }
-    if !strip_file(text).is_empty() {
-        return Err(Flaw {
-            at: 0,
-            message: "`routines init` did not write this file; rename it, or leave out --ci".into(),
-        });
-    }
-    Ok(stamped(body).replace('\n', line_ending(text)))
 }
 
 /// Nothing if `text` is as we wrote it, and otherwise all of it.

@@ -1,8 +1,7 @@
 //! The daily GitHub Actions workflow for a user's repository.
 
-use crate::agents::wiring::Launcher;
+use crate::agents::wiring::{Launcher, typed_from_top};
 use crate::sys::{RELEASE_TARGET, process};
-use crate::text::shell_word;
 use crate::{VERSION, git};
 use std::path::Path;
 use std::process::Command;
@@ -18,7 +17,7 @@ pub fn committed<'a>(root: &Path, launcher: &'a Launcher) -> Option<&'a str> {
 pub fn text(root: &Path, launcher: &Launcher) -> String {
     let (target, runner) = RELEASE_TARGET.unwrap_or(("x86_64-unknown-linux-musl", "ubuntu-latest"));
     let (download, program) = match committed(root, launcher) {
-        Some(path) => (String::new(), shell_word(&format!("./{path}"))),
+        Some(path) => (String::new(), typed_from_top(Some(path))),
         None => (download_step(target), r#""$RUNNER_TEMP/routines""#.into()),
     };
     let command = format!("{program} run --ci --strict");

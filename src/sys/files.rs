@@ -47,6 +47,11 @@ fn read_with(options: &mut OpenOptions, path: &Path, limit: usize) -> io::Result
     Ok(Some(bytes))
 }
 
+/// The home folder with its symlinks resolved, so that it compares with a clone's path.
+pub fn real_home() -> Option<PathBuf> {
+    std::env::home_dir()?.canonicalize().ok()
+}
+
 /// Whether opening failed because the path is a symlink.
 pub fn refused_symlink(error: &io::Error) -> bool {
     error.raw_os_error() == Some(libc::ELOOP)

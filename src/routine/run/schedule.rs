@@ -112,7 +112,8 @@ impl Schedule<'_> {
         let (began, routines) = (Instant::now(), &self.run.registry.routines);
         let mut waiting = self.run.selected.iter().copied().peekable();
         let (mut save_at, mut save_delay) = (None, SAVE_DELAY);
-        while signals.is_none_or(|signals| signals.stop_request().is_none()) {
+        let may_go_on = || signals.is_none_or(|signals| signals.stop_request().is_none());
+        while may_go_on() {
             self.run.check_lock()?;
             while let Some(index) = waiting.next_if(|index| self.has_room_for(*index)) {
                 match self.options.budget {
@@ -137,7 +138,7 @@ impl Schedule<'_> {
                 self.slots.iter().map(|slot| Some(slot.supervisor.as_fd())).chain([signals.map(AsFd::as_fd)]).collect();
             let ready = wait_readable(&sources, Some(limit));
             for number in (0..self.slots.len()).filter(|number| ready[*number]) {
-                if signals.is_none_or(|signals| signals.stop_request().is_none()) {
+                if may_go_on() {
                     self.collect(number)?;
                     save_at.get_or_insert(Instant::now() + save_delay);
                 }
