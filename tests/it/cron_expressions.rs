@@ -7,12 +7,7 @@ use routines::Time;
 fn all_908_next_fire_cases_pass() {
     let (repo, table) = (Repo::new(), source_text("tests/data/cron-next.tsv"));
     assert_eq!(table.lines().skip(1).count(), 908);
-    let has_zones = std::path::Path::new("/usr/share/zoneinfo/America").exists();
-    if !has_zones {
-        std::io::Write::write_all(&mut std::io::stderr(), b"No time zone files here: only the UTC cases run.\n")
-            .unwrap();
-    }
-    for line in table.lines().skip(1).filter(|line| has_zones || line.contains("\tUTC\t")) {
+    for line in table.lines().skip(1) {
         let [expression, zone, after, expected] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
         let fires = repo.call("cron next --count 5 --after").args([after, expression]).env("TZ", zone).run();
         let in_utc: Vec<_> = fires.lines().map(|fire| Time::parse(fire).unwrap().to_string()).collect();
