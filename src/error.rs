@@ -48,7 +48,9 @@ impl<T> Context<T> for io::Result<T> {
 
 fn describe(action: &str, error: &io::Error) -> Error {
     if files::refused_symlink(error) {
-        return Error(format!("cannot {action}: it is a symlink, which is not followed here; remove it"));
+        return Error(format!(
+            "cannot {action}: it is a symlink, which is not followed here; remove it"
+        ));
     }
     Error(format!("cannot {action}: {error}"))
 }

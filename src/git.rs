@@ -58,18 +58,36 @@ pub fn common_folder(top: &Path) -> Option<PathBuf> {
 
 /// The tops of the linked worktrees registered in `common_folder`.
 pub fn linked_worktrees(common_folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let records = fs::read_dir(common_folder.join("worktrees")).into_iter().flatten().flatten();
-    records.filter_map(|record| Some(follow(&record.path().join("gitdir"), "")?.parent()?.to_owned()))
+    let records = fs::read_dir(common_folder.join("worktrees"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    records.filter_map(|record| {
+        Some(
+            follow(&record.path().join("gitdir"), "")?
+                .parent()?
+                .to_owned(),
+        )
+    })
 }
 
 /// Starts a git command in `folder` that only reads. [`answer`] gets what it prints.
 pub fn start(folder: &Path, arguments: &[&str]) -> io::Result<Child> {
     let mut git = Command::new("git");
-    for name in REPOSITORY_VARIABLES.iter().filter(|name| std::env::var_os(name).is_some()) {
+    for name in REPOSITORY_VARIABLES
+        .iter()
+        .filter(|name| std::env::var_os(name).is_some())
+    {
         git.env_remove(name);
     }
-    git.arg("-C").arg(folder).args(["--no-optional-locks", "-c", "core.fsmonitor="]).args(arguments);
-    git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()
+    git.arg("-C")
+        .arg(folder)
+        .args(["--no-optional-locks", "-c", "core.fsmonitor="])
+        .args(arguments);
+    git.stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
 }
 
 /// What git printed, if it succeeded in time.
@@ -91,12 +109,28 @@ pub fn answer(mut git: Child) -> Option<Vec<u8>> {
 
 /// [`start`], then [`answer`] as text.
 pub fn ask(folder: &Path, arguments: &[&str]) -> Option<String> {
-    Some(String::from_utf8_lossy(&answer(start(folder, arguments).ok()?)?).trim_end().into())
+    Some(
+        String::from_utf8_lossy(&answer(start(folder, arguments).ok()?)?)
+            .trim_end()
+            .into(),
+    )
 }
 
 /// Starts a listing of what git ignores: names that end in NUL, with a slash after a folder's.
 pub fn start_listing_ignored(top: &Path) -> io::Result<Child> {
-    start(top, &["-c", ANY_OWNER, "ls-files", "-z", "--others", "--ignored", "--directory", "--exclude-standard"])
+    start(
+        top,
+        &[
+            "-c",
+            ANY_OWNER,
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--directory",
+            "--exclude-standard",
+        ],
+    )
 }
 
 /// Whether git ignores `path`, which need not exist. A folder's name ends in a slash.

@@ -55,6 +55,9 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Whether an on/off variable is on. A switch that stops things also obeys `true`, `yes` and `on`.
 fn is_switched_on(variable: &str) -> bool {
-    std::env::var_os(variable)
-        .is_some_and(|value| ["1", "true", "yes", "on"].iter().any(|on| value.eq_ignore_ascii_case(on)))
+    std::env::var_os(variable).is_some_and(|value| {
+        ["1", "true", "yes", "on"]
+            .iter()
+            .any(|on| value.eq_ignore_ascii_case(on))
+    })
 }

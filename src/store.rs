@@ -22,11 +22,17 @@ pub struct Folder(PathBuf);
 
 impl Store {
     pub fn in_clone(root: &Path) -> Store {
-        Store { path: root.join("work/routines"), is_default: true }
+        Store {
+            path: root.join("work/routines"),
+            is_default: true,
+        }
     }
 
     pub fn chosen(path: PathBuf) -> Store {
-        Store { path, is_default: false }
+        Store {
+            path,
+            is_default: false,
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -41,7 +47,9 @@ impl Store {
     /// The folder, if it exists. Nothing is written.
     pub fn open(&self) -> Result<Option<Folder>> {
         let exists = match self.path.parent() {
-            Some(work) if self.is_default => is_folder(work, false)? && is_folder(&self.path, false)?,
+            Some(work) if self.is_default => {
+                is_folder(work, false)? && is_folder(&self.path, false)?
+            }
             _ => is_folder(&self.path, true)?,
         };
         Ok(exists.then(|| Folder(self.path.clone())))
@@ -56,26 +64,43 @@ impl Store {
     pub fn create(&self) -> Result<Folder> {
         let is_new = self.open()?.is_none();
         if is_new {
-            self.path.parent().map_or(Ok(()), fs::create_dir_all).on("make the state folder", &self.path)?;
+            self.path
+                .parent()
+                .map_or(Ok(()), fs::create_dir_all)
+                .on("make the state folder", &self.path)?;
             make_folder(&self.path)?;
         }
         let ignore = self.path.join(".gitignore");
-        if (is_new || self.is_default) && !ignore.symlink_metadata().is_ok_and(|about| about.len() > 0) {
+        if (is_new || self.is_default)
+            && !ignore.symlink_metadata().is_ok_and(|about| about.len() > 0)
+        {
             let file = files::private().write(true).create(true).open(&ignore);
-            file.and_then(|mut file| std::io::Write::write_all(&mut file, b"*\n")).on("write", &ignore)?;
+            file.and_then(|mut file| std::io::Write::write_all(&mut file, b"*\n"))
+                .on("write", &ignore)?;
         }
         Ok(Folder(self.path.clone()))
     }
 }
 
 fn is_folder(path: &Path, follow: bool) -> Result<bool> {
-    let about = match if follow { path.metadata() } else { path.symlink_metadata() } {
+    let about = match if follow {
+        path.metadata()
+    } else {
+        path.symlink_metadata()
+    } {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
         about => about.on("use the state folder", path)?,
     };
     if !about.is_dir() {
-        let what = if about.is_symlink() { "a symlink" } else { "not a folder" };
-        refuse!("cannot keep state in {}: it is {what}; move it away or give --state", path.display());
+        let what = if about.is_symlink() {
+            "a symlink"
+        } else {
+            "not a folder"
+        };
+        refuse!(
+            "cannot keep state in {}: it is {what}; move it away or give --state",
+            path.display()
+        );
     }
     Ok(true)
 }
@@ -110,13 +135,20 @@ impl Folder {
     /// Opens a file to read and write, making it if it is missing.
     pub fn open(&self, name: &str) -> Result<File> {
         let path = self.0.join(name);
-        files::private().read(true).write(true).create(true).open(&path).on("write", &path)
+        files::private()
+            .read(true)
+            .write(true)
+            .create(true)
+            .open(&path)
+            .on("write", &path)
     }
 
     /// Replaces a file in one step, so that readers see the old content or the new.
     pub fn replace(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.0.join(name);
-        Staged::new(path.clone(), bytes, PRIVATE).and_then(Staged::commit).on("write", &path)
+        Staged::new(path.clone(), bytes, PRIVATE)
+            .and_then(Staged::commit)
+            .on("write", &path)
     }
 
     /// Puts new content for a file on the disk, to replace it later.
@@ -129,7 +161,9 @@ impl Folder {
 
     /// Puts the folder's renames and removals on the disk.
     pub fn sync(&self) -> Result<()> {
-        File::open(&self.0).and_then(|folder| folder.sync_all()).on("write", &self.0)
+        File::open(&self.0)
+            .and_then(|folder| folder.sync_all())
+            .on("write", &self.0)
     }
 
     /// Removes a file; `false` if there was none.
@@ -151,9 +185,17 @@ impl Folder {
                     std::thread::sleep(Duration::from_millis(2))
                 }
                 Err(TryLockError::WouldBlock) => {
-                    refuse!("another process keeps {} locked; try again", self.0.join(name).display())
+                    refuse!(
+                        "another process keeps {} locked; try again",
+                        self.0.join(name).display()
+                    )
                 }
-                locked => return locked.map(|()| file).map_err(Into::into).on("lock", &self.0.join(name)),
+                locked => {
+                    return locked
+                        .map(|()| file)
+                        .map_err(Into::into)
+                        .on("lock", &self.0.join(name));
+                }
             }
         }
     }
@@ -162,7 +204,8 @@ impl Folder {
     pub fn prune(&self, age: Duration) {
         for entry in fs::read_dir(&self.0).into_iter().flatten().flatten() {
             let modified = entry.metadata().and_then(|about| about.modified());
-            if modified.is_ok_and(|modified| modified.elapsed().is_ok_and(|elapsed| elapsed > age)) {
+            if modified.is_ok_and(|modified| modified.elapsed().is_ok_and(|elapsed| elapsed > age))
+            {
                 let _ = fs::remove_file(entry.path());
             }
         }

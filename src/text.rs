@@ -4,18 +4,26 @@ use std::hash::Hasher;
 
 /// The longest start of `text` within `bytes`, cut between characters.
 pub fn head(text: &str, bytes: usize) -> &str {
-    &text[..(0..=bytes.min(text.len())).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0)]
+    &text[..(0..=bytes.min(text.len()))
+        .rfind(|at| text.is_char_boundary(*at))
+        .unwrap_or(0)]
 }
 
 /// The longest end of `text` within `bytes`, cut between characters.
 pub fn tail(text: &str, bytes: usize) -> &str {
     let start = text.len().saturating_sub(bytes);
-    &text[(start..text.len()).find(|at| text.is_char_boundary(*at)).unwrap_or(text.len())..]
+    &text[(start..text.len())
+        .find(|at| text.is_char_boundary(*at))
+        .unwrap_or(text.len())..]
 }
 
 /// The last line that is not blank, trimmed.
 pub fn last_line(text: &str) -> &str {
-    text.trim_end().rsplit('\n').next().unwrap_or_default().trim_start()
+    text.trim_end()
+        .rsplit('\n')
+        .next()
+        .unwrap_or_default()
+        .trim_start()
 }
 
 /// The line ending that `text` uses.
@@ -33,7 +41,11 @@ pub fn is_hidden(character: char) -> bool {
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_hidden(character) { shown.extend(character.escape_default()) } else { shown.push(character) }
+        if is_hidden(character) {
+            shown.extend(character.escape_default())
+        } else {
+            shown.push(character)
+        }
     }
     shown
 }
@@ -45,7 +57,11 @@ pub fn one_line(text: &str) -> String {
 
 /// `text` as one word of a POSIX shell.
 pub fn shell_word(text: &str) -> String {
-    if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte)) {
+    if !text.is_empty()
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte))
+    {
         return text.into();
     }
     // The empty quotes after `$` keep agents from expanding it as a variable when they load their settings.
@@ -53,32 +69,52 @@ pub fn shell_word(text: &str) -> String {
 }
 
 /// The closest of `known` within `most` slips: a character added, dropped or changed, or two swapped. Case is free.
-pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>, most: usize) -> Option<&'a str> {
+pub fn nearest<'a>(
+    word: &str,
+    known: impl IntoIterator<Item = &'a str>,
+    most: usize,
+) -> Option<&'a str> {
     let known: Vec<_> = known.into_iter().collect();
-    (0..=most).find_map(|slips| known.iter().copied().find(|name| within(word.as_bytes(), name.as_bytes(), slips)))
+    (0..=most).find_map(|slips| {
+        known
+            .iter()
+            .copied()
+            .find(|name| within(word.as_bytes(), name.as_bytes(), slips))
+    })
 }
 
 /// `; did you mean NAME?`, or nothing.
 pub fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    nearest(word, known, 2).map(|name| format!("; did you mean {name}?")).unwrap_or_default()
+    nearest(word, known, 2)
+        .map(|name| format!("; did you mean {name}?"))
+        .unwrap_or_default()
 }
 
 fn within(left: &[u8], right: &[u8], slips: usize) -> bool {
-    let same = left.iter().zip(right).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count();
+    let same = left
+        .iter()
+        .zip(right)
+        .take_while(|(a, b)| a.eq_ignore_ascii_case(b))
+        .count();
     let (left, right) = (&left[same..], &right[same..]);
     if left.is_empty() || right.is_empty() || slips == 0 {
         return left.len() + right.len() <= slips;
     }
     let swapped = matches!((left, right), ([a, b, ..], [c, d, ..]) if [*a, *b].eq_ignore_ascii_case(&[*d, *c]));
-    [(1, 1), (1, 0), (0, 1)].iter().any(|&(a, b)| within(&left[a..], &right[b..], slips - 1))
+    [(1, 1), (1, 0), (0, 1)]
+        .iter()
+        .any(|&(a, b)| within(&left[a..], &right[b..], slips - 1))
         || (swapped && within(&left[2..], &right[2..], slips - 1))
 }
 
 /// Sixteen hex digits that stand for `parts` (64-bit FNV-1a). They are stored, so the method must not change.
 pub fn fingerprint<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
-    let bytes = parts.into_iter().flat_map(|part| part.bytes().chain([0xff]));
-    let hash =
-        bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    let bytes = parts
+        .into_iter()
+        .flat_map(|part| part.bytes().chain([0xff]));
+    let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    });
     format!("{hash:016x}")
 }
 
@@ -96,7 +132,11 @@ mod tests {
     #[test]
     fn one_slip_of_each_kind_is_near_and_two_are_not() {
         for typed in ["require", "requiress", "requirez", "reqiures", "REQUIRES"] {
-            assert_eq!(nearest(typed, ["name", "requires"], 1), Some("requires"), "{typed}");
+            assert_eq!(
+                nearest(typed, ["name", "requires"], 1),
+                Some("requires"),
+                "{typed}"
+            );
         }
         assert_eq!(nearest("requi", ["requires"], 2), None);
         assert_eq!(nearest("id", ["ci"], 1), None);
@@ -104,7 +144,10 @@ mod tests {
 
     #[test]
     fn cuts_fall_between_characters() {
-        assert_eq!((head("aéé", 4), tail("ééa", 4), head("é", 1), tail("é", 1)), ("aé", "éa", "", ""));
+        assert_eq!(
+            (head("aéé", 4), tail("ééa", 4), head("é", 1), tail("é", 1)),
+            ("aé", "éa", "", "")
+        );
     }
 
     #[test]

@@ -24,7 +24,8 @@ use std::time::Duration;
 const START_PATIENCE: Duration = Duration::from_secs(2);
 /// A new waiter leaves what is already due to the hook that runs beside it. Claude Code also ignores quick wakes.
 const WAITER_DELAY: Duration = Duration::from_secs(2);
-const PROMPTS_LABEL: &str = "These prompts were scheduled with routines and are now due. Act on each.\n";
+const PROMPTS_LABEL: &str =
+    "These prompts were scheduled with routines and are now due. Act on each.\n";
 /// Left free for what an agent puts around our text.
 const WRAPPING_BYTES: usize = 200;
 
@@ -58,8 +59,10 @@ impl Call<'_> {
     /// tasks count too, whichever comes first.
     fn tasks(&self) -> Result<(&Project, Tasks)> {
         let (now, claimant) = (Time::now()?, self.claimant(0));
-        let (here, behind) =
-            (Tasks::read(self.project, now)?, self.left.map(|left| Tasks::read(left, now)).transpose()?);
+        let (here, behind) = (
+            Tasks::read(self.project, now)?,
+            self.left.map(|left| Tasks::read(left, now)).transpose()?,
+        );
         let first_claim = |tasks: &Tasks| claimant.next_claim(tasks).unwrap_or(Time(i64::MAX));
         Ok(self
             .left
@@ -74,7 +77,12 @@ impl Call<'_> {
 
     fn claimant(&self, used: usize) -> Claimant<'_> {
         let most_room = self.agent.max_bytes - WRAPPING_BYTES - PROMPTS_LABEL.len();
-        Claimant { session: self.payload.session(), room: most_room - used, most_room, patience: PATIENCE }
+        Claimant {
+            session: self.payload.session(),
+            room: most_room - used,
+            most_room,
+            patience: PATIENCE,
+        }
     }
 
     /// Gives the news that this session has not had, and due prompts.
@@ -82,7 +90,8 @@ impl Call<'_> {
         let (mut news, is_start) = (News::gather(self.project), self.event == Event::Start);
         // A run that this session's start could not begin, or that was killed, would otherwise pass for all clear.
         let starts_run = news.is_incomplete()
-            && (is_start || (lock::running(self.project).is_none() && self.session().take_awaiting()));
+            && (is_start
+                || (lock::running(self.project).is_none() && self.session().take_awaiting()));
         if starts_run {
             news.run_due(START_PATIENCE);
         }
@@ -94,11 +103,16 @@ impl Call<'_> {
         news.add_task_problems(tasks.as_ref().map(|(_, tasks)| tasks));
         let (brief, told) = self.untold(&news, is_incomplete);
         let mut was_said = false;
-        let mut say = |text: &str| print(&(self.agent.context)(self.event, text)).inspect(|()| was_said = true);
+        let mut say = |text: &str| {
+            print(&(self.agent.context)(self.event, text)).inspect(|()| was_said = true)
+        };
         let separator = if brief.is_empty() { "" } else { "\n\n" };
-        let mut with_prompts = |prompts: &str| say(&format!("{brief}{separator}{PROMPTS_LABEL}{prompts}"));
-        let claimed = tasks
-            .map_or(Ok(false), |(project, seen)| self.claimant(brief.len()).claim(project, &seen, &mut with_prompts));
+        let mut with_prompts =
+            |prompts: &str| say(&format!("{brief}{separator}{PROMPTS_LABEL}{prompts}"));
+        let claimed = tasks.map_or(Ok(false), |(project, seen)| {
+            self.claimant(brief.len())
+                .claim(project, &seen, &mut with_prompts)
+        });
         // Trouble with the tasks must not cost the findings.
         let text = match &claimed {
             Err(error) if is_start => as_text(&format!(
@@ -107,7 +121,8 @@ impl Call<'_> {
             )),
             _ => brief,
         };
-        if !was_said && !text.is_empty() && print(&(self.agent.context)(self.event, &text)).is_err() {
+        if !was_said && !text.is_empty() && print(&(self.agent.context)(self.event, &text)).is_err()
+        {
             told.map_or(Ok(()), |told| told.write(&told.earlier))?;
         }
         claimed.map(drop)
@@ -118,20 +133,32 @@ impl Call<'_> {
         let (is_start, fingerprints) = (self.event == Event::Start, news.fingerprints());
         // A resumed or compacted session may have lost what it was told. A new one may have had it from its first
         // prompt's hook, which Copilot runs at the same time as this one.
-        let is_new_session =
-            self.payload.session().is_some() && matches!(self.payload.source(), Some("startup" | "new"));
+        let is_new_session = self.payload.session().is_some()
+            && matches!(self.payload.source(), Some("startup" | "new"));
         let repeats = is_start && !is_new_session;
         let brief = |is_new: &dyn Fn(&str) -> bool| {
-            let has_news = is_incomplete || fingerprints.iter().any(|fingerprint| is_new(fingerprint));
-            if has_news { news.brief(is_new) } else { String::new() }
+            let has_news =
+                is_incomplete || fingerprints.iter().any(|fingerprint| is_new(fingerprint));
+            if has_news {
+                news.brief(is_new)
+            } else {
+                String::new()
+            }
         };
         if (fingerprints.is_empty() || !repeats) && self.session().was_told(&fingerprints) {
             return (brief(&|_| false), None);
         }
-        match self.session().lock_told().and_then(|told| told.write(&fingerprints.join("\n")).map(|()| told)) {
+        match self
+            .session()
+            .lock_told()
+            .and_then(|told| told.write(&fingerprints.join("\n")).map(|()| told))
+        {
             Ok(told) => {
                 let earlier: HashSet<_> = told.earlier.lines().collect();
-                (brief(&|fingerprint| repeats || !earlier.contains(fingerprint)), Some(told))
+                (
+                    brief(&|fingerprint| repeats || !earlier.contains(fingerprint)),
+                    Some(told),
+                )
             }
             Err(_) if is_start => (brief(&|_| true), None),
             // With no record, every prompt would repeat it.
@@ -151,7 +178,9 @@ impl Call<'_> {
         }
         self.claimant(0)
             .claim(project, &seen, &mut |prompts| {
-                print(&(self.agent.continuation)(&format!("{PROMPTS_LABEL}{prompts}")))
+                print(&(self.agent.continuation)(&format!(
+                    "{PROMPTS_LABEL}{prompts}"
+                )))
             })
             .map(drop)
     }
@@ -162,7 +191,10 @@ impl Call<'_> {
         }
         let ((project, tasks), output) = (self.tasks()?, Stream::Error.file());
         // Nobody waits for a waiter, so it can wait for the lock.
-        let claimant = Claimant { patience: store::PATIENCE, ..self.claimant(0) };
+        let claimant = Claimant {
+            patience: store::PATIENCE,
+            ..self.claimant(0)
+        };
         if tasks.live.is_empty() {
             return Ok(false);
         }
@@ -197,5 +229,8 @@ impl Call<'_> {
 }
 
 fn print(answer: &crate::json::Json) -> Result<()> {
-    Stream::Output.file().write_all((answer.line() + "\n").as_bytes()).to("answer the agent")
+    Stream::Output
+        .file()
+        .write_all((answer.line() + "\n").as_bytes())
+        .to("answer the agent")
 }

@@ -30,8 +30,7 @@ pub const AGENT: Agent = Agent {
 fn hooks(launcher: &Launcher) -> Wiring {
     let program = launcher.program(r#""$CLAUDE_PROJECT_DIR""#);
     let handlers = |event| {
-        let answer =
-            object! {"type": "command", "command": wiring::guarded(&program, "claude", event), "timeout": TIMEOUT_S};
+        let answer = object! {"type": "command", "command": wiring::guarded(&program, "claude", event), "timeout": TIMEOUT_S};
         let waiter = object! {
             "type": "command",
             "command": wiring::waiter(&program, "claude"),
@@ -41,9 +40,16 @@ fn hooks(launcher: &Launcher) -> Wiring {
             "rewakeSummary": "A scheduled prompt is due",
             "timeout": WAITER_TIMEOUT_S,
         };
-        Json::list([Some(answer), (event != Event::Prompt).then_some(waiter)].into_iter().flatten())
+        Json::list(
+            [Some(answer), (event != Event::Prompt).then_some(waiter)]
+                .into_iter()
+                .flatten(),
+        )
     };
-    Wiring::json(".claude/settings.json", wiring::hook_groups(COMMON_EVENTS, handlers))
+    Wiring::json(
+        ".claude/settings.json",
+        wiring::hook_groups(COMMON_EVENTS, handlers),
+    )
 }
 
 /// Copilot and Cursor run Claude's entries too. Only Copilot's payload has a timestamp.

@@ -29,11 +29,21 @@ fn hooks(launcher: &Launcher) -> Wiring {
             object! {"type": "command", "command": wiring::guarded(&program, "codex", event), "timeout": TIMEOUT_S},
         ])
     };
-    Wiring::json(".codex/hooks.json", wiring::hook_groups(COMMON_EVENTS, handlers))
+    Wiring::json(
+        ".codex/hooks.json",
+        wiring::hook_groups(COMMON_EVENTS, handlers),
+    )
 }
 
 fn mcp(launcher: &Launcher) -> Wiring {
     let (command, arguments) = launcher.server("", &launcher.top_by_git);
-    let tables = format!("[mcp_servers.routines]\ncommand = {}\nargs = {}\n", quote(command), arguments.line());
-    Wiring { path: ".codex/config.toml".into(), content: Content::Toml(tables) }
+    let tables = format!(
+        "[mcp_servers.routines]\ncommand = {}\nargs = {}\n",
+        quote(command),
+        arguments.line()
+    );
+    Wiring {
+        path: ".codex/config.toml".into(),
+        content: Content::Toml(tables),
+    }
 }

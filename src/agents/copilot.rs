@@ -4,8 +4,11 @@ use super::wiring::{self, Launcher, TIMEOUT_S, Wiring};
 use super::{Agent, Event, block};
 use crate::json::{Json, object};
 
-const EVENTS: [(Event, &str); 3] =
-    [(Event::Start, "sessionStart"), (Event::Prompt, "userPromptSubmitted"), (Event::Stop, "agentStop")];
+const EVENTS: [(Event, &str); 3] = [
+    (Event::Start, "sessionStart"),
+    (Event::Prompt, "userPromptSubmitted"),
+    (Event::Stop, "agentStop"),
+];
 
 pub const AGENT: Agent = Agent {
     name: "copilot",
@@ -31,5 +34,8 @@ fn hooks(launcher: &Launcher) -> Wiring {
             object! {"type": "command", "bash": wiring::guarded(&program, "copilot", event), "timeoutSec": TIMEOUT_S};
         events.with(name, Json::list([handler]))
     });
-    Wiring::json(".github/hooks/routines.json", object! {"version": 1, "hooks": events})
+    Wiring::json(
+        ".github/hooks/routines.json",
+        object! {"version": 1, "hooks": events},
+    )
 }

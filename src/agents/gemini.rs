@@ -4,8 +4,11 @@ use super::wiring::{self, Content, Launcher, TIMEOUT_S, Wiring};
 use super::{Agent, Event, block, nested_context};
 use crate::json::{Json, object};
 
-const EVENTS: [(Event, &str); 3] =
-    [(Event::Start, "SessionStart"), (Event::Prompt, "BeforeAgent"), (Event::Stop, "AfterAgent")];
+const EVENTS: [(Event, &str); 3] = [
+    (Event::Start, "SessionStart"),
+    (Event::Prompt, "BeforeAgent"),
+    (Event::Stop, "AfterAgent"),
+];
 
 pub const AGENT: Agent = Agent {
     name: "gemini",
@@ -25,14 +28,24 @@ pub const AGENT: Agent = Agent {
 };
 
 fn settings(template: Json) -> Wiring {
-    Wiring { path: ".gemini/settings.json".into(), content: Content::Json { template, comments: true } }
+    Wiring {
+        path: ".gemini/settings.json".into(),
+        content: Content::Json {
+            template,
+            comments: true,
+        },
+    }
 }
 
 fn hooks(launcher: &Launcher) -> Wiring {
     let handlers = |event: Event| {
-        let (name, command) =
-            (format!("routines-{}", event.name()), wiring::guarded(&launcher.program("."), "gemini", event));
-        Json::list([object! {"name": name, "type": "command", "command": command, "timeout": TIMEOUT_S * 1000}])
+        let (name, command) = (
+            format!("routines-{}", event.name()),
+            wiring::guarded(&launcher.program("."), "gemini", event),
+        );
+        Json::list([
+            object! {"name": name, "type": "command", "command": command, "timeout": TIMEOUT_S * 1000},
+        ])
     };
     settings(wiring::hook_groups(EVENTS, handlers))
 }

@@ -30,23 +30,48 @@ impl Hook<'_> {
         {
             return Ok(false);
         }
-        let Some(home) = self.home(&payload)? else { return Ok(false) };
+        let Some(home) = self.home(&payload)? else {
+            return Ok(false);
+        };
         // The agent's present folder counts only when it is in another worktree of the project.
-        let visited = payload.folder().filter(|folder| !self.is_user_level && *folder != home.root());
-        let visited = visited.and_then(|folder| home.in_worktree_of(folder)).map(self.adjust).transpose()?;
+        let visited = payload
+            .folder()
+            .filter(|folder| !self.is_user_level && *folder != home.root());
+        let visited = visited
+            .and_then(|folder| home.in_worktree_of(folder))
+            .map(self.adjust)
+            .transpose()?;
         let home = (self.adjust)(home)?;
-        let (project, left) = visited.as_ref().map_or((&home, None), |visited| (visited, Some(&home)));
-        Call { agent: self.agent, event: self.event, project, left, payload: &payload }.answer()
+        let (project, left) = visited
+            .as_ref()
+            .map_or((&home, None), |visited| (visited, Some(&home)));
+        Call {
+            agent: self.agent,
+            event: self.event,
+            project,
+            left,
+            payload: &payload,
+        }
+        .answer()
     }
 
     /// The project that the agent was started in, if we may act there.
     fn home(&self, payload: &Payload) -> Result<Option<Project>> {
         if self.is_user_level {
-            let project = Project::find(self.folder.as_deref().or(payload.folder()).unwrap_or(Path::new(".")))?;
+            let project = Project::find(
+                self.folder
+                    .as_deref()
+                    .or(payload.folder())
+                    .unwrap_or(Path::new(".")),
+            )?;
             return Ok(trust::is_trusted(project.root())?.then_some(project));
         }
         let named = || {
-            self.agent.project_variable.and_then(env::var_os).map(PathBuf::from).filter(|folder| folder.is_absolute())
+            self.agent
+                .project_variable
+                .and_then(env::var_os)
+                .map(PathBuf::from)
+                .filter(|folder| folder.is_absolute())
         };
         Project::find(self.folder.clone().or_else(named).unwrap_or(".".into())).map(Some)
     }

@@ -25,10 +25,24 @@ pub const AGENT: Agent = Agent {
 
 fn hooks(launcher: &Launcher) -> Wiring {
     let tables = COMMON_EVENTS.map(|(event, name)| {
-        let command = format!("{} hook kimi {} --user{}", launcher.outside_clones, event.name(), wiring::NEVER_FAIL);
-        format!("[[hooks]]\nevent = \"{name}\"\ncommand = {}\ntimeout = {TIMEOUT_S}\n", quote(&command))
+        let command = format!(
+            "{} hook kimi {} --user{}",
+            launcher.outside_clones,
+            event.name(),
+            wiring::NEVER_FAIL
+        );
+        format!(
+            "[[hooks]]\nevent = \"{name}\"\ncommand = {}\ntimeout = {TIMEOUT_S}\n",
+            quote(&command)
+        )
     });
-    let moved_home = env::var_os("KIMI_CODE_HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
-    let home = moved_home.unwrap_or_else(|| env::home_dir().unwrap_or("/".into()).join(".kimi-code"));
-    Wiring { path: home.join("config.toml"), content: Content::Toml(tables.join("\n")) }
+    let moved_home = env::var_os("KIMI_CODE_HOME")
+        .filter(|home| !home.is_empty())
+        .map(PathBuf::from);
+    let home =
+        moved_home.unwrap_or_else(|| env::home_dir().unwrap_or("/".into()).join(".kimi-code"));
+    Wiring {
+        path: home.join("config.toml"),
+        content: Content::Toml(tables.join("\n")),
+    }
 }

@@ -17,8 +17,20 @@ use crate::json::{Json, object};
 use payload::Payload;
 use wiring::{Launcher, Wiring};
 
-pub const AGENTS: &[&Agent] = &[&claude::AGENT, &codex::AGENT, &gemini::AGENT, &copilot::AGENT, &kimi::AGENT];
-pub const AGENT_NAMES: &[&str] = &[AGENTS[0].name, AGENTS[1].name, AGENTS[2].name, AGENTS[3].name, AGENTS[4].name];
+pub const AGENTS: &[&Agent] = &[
+    &claude::AGENT,
+    &codex::AGENT,
+    &gemini::AGENT,
+    &copilot::AGENT,
+    &kimi::AGENT,
+];
+pub const AGENT_NAMES: &[&str] = &[
+    AGENTS[0].name,
+    AGENTS[1].name,
+    AGENTS[2].name,
+    AGENTS[3].name,
+    AGENTS[4].name,
+];
 pub const EVENT_NAMES: &[&str] = &["start", "prompt", "stop", "idle"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,7 +76,9 @@ impl Agent {
 
 impl Event {
     pub fn named(name: &str) -> Option<Event> {
-        [Event::Start, Event::Prompt, Event::Stop, Event::Idle].into_iter().find(|event| event.name() == name)
+        [Event::Start, Event::Prompt, Event::Stop, Event::Idle]
+            .into_iter()
+            .find(|event| event.name() == name)
     }
 
     pub fn name(self) -> &'static str {
@@ -73,8 +87,11 @@ impl Event {
 }
 
 /// The names that Claude Code gave the events, which Codex and Kimi share.
-const COMMON_EVENTS: [(Event, &str); 3] =
-    [(Event::Start, "SessionStart"), (Event::Prompt, "UserPromptSubmit"), (Event::Stop, "Stop")];
+const COMMON_EVENTS: [(Event, &str); 3] = [
+    (Event::Start, "SessionStart"),
+    (Event::Prompt, "UserPromptSubmit"),
+    (Event::Stop, "Stop"),
+];
 
 fn nested_context(event_name: &str, text: &str) -> Json {
     object! {"hookSpecificOutput": object! {"hookEventName": event_name, "additionalContext": text}}

@@ -33,7 +33,9 @@ impl Payload {
                 refuse!("the hook's payload is larger than the limit of 16 MiB");
             }
         }
-        Ok(Payload(parse(String::from_utf8_lossy(&bytes).as_bytes()).unwrap_or_default()))
+        Ok(Payload(
+            parse(String::from_utf8_lossy(&bytes).as_bytes()).unwrap_or_default(),
+        ))
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -41,11 +43,17 @@ impl Payload {
     }
 
     pub fn session(&self) -> Option<&str> {
-        self.0.text("session_id").or(self.0.text("sessionId")).filter(|id| is_session_id(id))
+        self.0
+            .text("session_id")
+            .or(self.0.text("sessionId"))
+            .filter(|id| is_session_id(id))
     }
 
     pub fn folder(&self) -> Option<&Path> {
-        self.0.text("cwd").map(Path::new).filter(|folder| folder.is_absolute())
+        self.0
+            .text("cwd")
+            .map(Path::new)
+            .filter(|folder| folder.is_absolute())
     }
 
     pub fn source(&self) -> Option<&str> {

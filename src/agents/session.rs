@@ -28,7 +28,10 @@ pub struct Told {
 
 impl<'a> Session<'a> {
     pub fn new(project: &'a Project, agent: &str, id: Option<&str>) -> Session<'a> {
-        Session { project, key: text::fingerprint([agent, id.unwrap_or_default()]) }
+        Session {
+            project,
+            key: text::fingerprint([agent, id.unwrap_or_default()]),
+        }
     }
 
     fn name(&self, record: &str) -> String {
@@ -60,7 +63,9 @@ impl<'a> Session<'a> {
     }
 
     pub fn lock_told(&self) -> Result<Told> {
-        let file = self.folder_for_writing()?.lock(&self.name("told"), PATIENCE)?;
+        let file = self
+            .folder_for_writing()?
+            .lock(&self.name("told"), PATIENCE)?;
         let mut earlier = String::new();
         let _ = (&file).take(MAX_BYTES as u64).read_to_string(&mut earlier);
         Ok(Told { file, earlier })
@@ -71,7 +76,9 @@ impl<'a> Session<'a> {
     pub fn count_continuation(&self) -> Result<u64> {
         let file = self.folder_for_writing()?.open(&self.name("stops"))?;
         let count = file.metadata().map(|about| about.len() + 1);
-        count.and_then(|count| file.set_len(count).map(|()| count)).to("count continuations")
+        count
+            .and_then(|count| file.set_len(count).map(|()| count))
+            .to("count continuations")
     }
 
     pub fn reset_continuations(&self) {
@@ -80,7 +87,9 @@ impl<'a> Session<'a> {
 
     /// Notes that the session began before all results were in. Without the note, it only loses a second try.
     pub fn note_awaiting(&self) {
-        let _ = self.folder_for_writing().and_then(|folder| folder.open(&self.name("awaiting")));
+        let _ = self
+            .folder_for_writing()
+            .and_then(|folder| folder.open(&self.name("awaiting")));
     }
 
     /// Whether that was noted, once.
@@ -100,7 +109,10 @@ impl<'a> Session<'a> {
     /// Makes the caller this session's only waiter. The result says whether it still is.
     pub fn become_waiter(&self) -> Result<impl Fn() -> bool> {
         let (token, name) = (text::random_id(), self.name("waiter"));
-        self.folder_for_writing()?.open(&name)?.write_all(token.as_bytes()).to("record the waiter")?;
+        self.folder_for_writing()?
+            .open(&name)?
+            .write_all(token.as_bytes())
+            .to("record the waiter")?;
         Ok(move || self.read("waiter") == token)
     }
 }

@@ -9,7 +9,8 @@ pub const TIMEOUT_S: i64 = 10;
 /// A teammate may lack the binary, or have another platform's, and some agents block the prompt when a hook fails.
 pub const NEVER_FAIL: &str = " 2>/dev/null || true";
 
-const CLIMB_TO_SETTINGS: &str = r#"until grep -qs '"routines"' .mcp.json; do [ . -ef / ] && exit 1; cd ..; done; "#;
+const CLIMB_TO_SETTINGS: &str =
+    r#"until grep -qs '"routines"' .mcp.json; do [ . -ef / ] && exit 1; cd ..; done; "#;
 
 /// Something to put in a file.
 pub struct Wiring {
@@ -42,21 +43,35 @@ pub struct Launcher {
 
 impl Wiring {
     pub fn json(path: &str, template: Json) -> Wiring {
-        Wiring { path: path.into(), content: Content::Json { template, comments: false } }
+        Wiring {
+            path: path.into(),
+            content: Content::Json {
+                template,
+                comments: false,
+            },
+        }
     }
 }
 
 impl Launcher {
     /// The program as a shell word, where the shell text `top` gives the clone's top.
     pub fn program(&self, top: &str) -> String {
-        self.in_clone.as_ref().map_or("routines".into(), |path| format!("{top}/{}", shell_word(path)))
+        self.in_clone.as_ref().map_or("routines".into(), |path| {
+            format!("{top}/{}", shell_word(path))
+        })
     }
 
     /// The command and arguments that start the MCP server. For a binary in the clone, the shell text `approach` runs
     /// first, and `top` then gives the clone's top.
     pub fn server(&self, approach: &str, top: &str) -> (&'static str, Json) {
         match self.in_clone {
-            Some(_) => ("sh", Json::list(["-c".into(), format!("{approach}exec {} mcp", self.program(top))])),
+            Some(_) => (
+                "sh",
+                Json::list([
+                    "-c".into(),
+                    format!("{approach}exec {} mcp", self.program(top)),
+                ]),
+            ),
             None => ("routines", Json::list(["mcp"])),
         }
     }
@@ -73,8 +88,9 @@ pub fn guarded(program: &str, agent: &str, event: Event) -> String {
 
 /// The shape that most agents share: for each event, a list of groups of handlers.
 pub fn hook_groups(events: [(Event, &str); 3], handlers: impl Fn(Event) -> Json) -> Json {
-    let groups =
-        |all: Json, (event, name): (Event, &str)| all.with(name, Json::list([object! {"hooks": handlers(event)}]));
+    let groups = |all: Json, (event, name): (Event, &str)| {
+        all.with(name, Json::list([object! {"hooks": handlers(event)}]))
+    };
     object! {"hooks": events.into_iter().fold(object! {}, groups)}
 }
 
@@ -92,7 +108,10 @@ pub fn mcp_servers((command, arguments): (&str, Json), more: Json) -> Json {
 pub fn shared_mcp(launcher: &Launcher) -> Wiring {
     Wiring::json(
         ".mcp.json",
-        mcp_servers(launcher.server(CLIMB_TO_SETTINGS, "."), object! {"type": "stdio", "alwaysLoad": true}),
+        mcp_servers(
+            launcher.server(CLIMB_TO_SETTINGS, "."),
+            object! {"type": "stdio", "alwaysLoad": true},
+        ),
     )
 }
 
@@ -113,8 +132,13 @@ pub fn is_our_server(command: &str, arguments: &[&str]) -> bool {
 /// The program that `command` calls, if the command is exactly one of ours. A path starts with `.` for the clone's top.
 pub fn our_hook(command: &str) -> Option<PathBuf> {
     let (caller, rest) = command.rsplit_once(" hook ")?;
-    let (agent, event) = rest.split_once(' ').filter(|(agent, _)| AGENT_NAMES.contains(agent))?;
-    match event.strip_suffix(NEVER_FAIL).map(|event| event.trim_end_matches(" --user")) {
+    let (agent, event) = rest
+        .split_once(' ')
+        .filter(|(agent, _)| AGENT_NAMES.contains(agent))?;
+    match event
+        .strip_suffix(NEVER_FAIL)
+        .map(|event| event.trim_end_matches(" --user"))
+    {
         Some(event) => Event::named(event).and(program_in(caller)),
         None => caller
             .rsplit_once("; exec ")
@@ -125,9 +149,14 @@ pub fn our_hook(command: &str) -> Option<PathBuf> {
 
 /// Whether the `present` calls make all the `wanted` ones. A user may have put more shell text around a hook of ours.
 pub fn makes_all(present: &[String], wanted: &[String]) -> bool {
-    let wraps =
-        |call: &str, wanted: &str| call.contains(wanted) && our_hook(wanted).is_some() && our_hook(call).is_none();
-    wanted.iter().all(|wanted| present.iter().any(|call| call == wanted || wraps(call, wanted)))
+    let wraps = |call: &str, wanted: &str| {
+        call.contains(wanted) && our_hook(wanted).is_some() && our_hook(call).is_none()
+    };
+    wanted.iter().all(|wanted| {
+        present
+            .iter()
+            .any(|call| call == wanted || wraps(call, wanted))
+    })
 }
 
 /// Undoes [`Launcher::program`] and [`shell_word`]; `None` for any other shell text.
@@ -137,7 +166,10 @@ fn program_in(text: &str) -> Option<PathBuf> {
         .and_then(|rest| rest.split_once('"'))
         .map_or(text.into(), |(_, path)| format!(".{path}"));
     let unquoted = text.replace(r"'\''", "\0");
-    let is_one_word = unquoted.split('\'').step_by(2).all(|bare| bare.is_empty() || shell_word(bare) == bare);
+    let is_one_word = unquoted
+        .split('\'')
+        .step_by(2)
+        .all(|bare| bare.is_empty() || shell_word(bare) == bare);
     (is_one_word && (text == "routines" || text.contains('/')))
         .then(|| unquoted.replace('\'', "").replace('\0', "'").into())
 }

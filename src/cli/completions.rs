@@ -7,21 +7,49 @@ use crate::error::Result;
 
 /// The words to offer after each command or group, longest names first so that they match first.
 fn offers() -> Vec<(&'static str, String)> {
-    let mut groups: Vec<_> = COMMANDS.iter().filter_map(|command| Some(command.name.split_once(' ')?.0)).collect();
+    let mut groups: Vec<_> = COMMANDS
+        .iter()
+        .filter_map(|command| Some(command.name.split_once(' ')?.0))
+        .collect();
     groups.dedup();
     let offer = |topic: &'static str| {
         let command = COMMANDS.iter().find(|command| command.name == topic);
-        let choices = command.iter().flat_map(|command| command.operands).flat_map(|operand| operand.choices).copied();
-        let flags = command.iter().flat_map(|command| command.flags).chain(GLOBAL_FLAGS).map(|flag| flag.name);
-        (topic, next_words(topic).into_iter().chain(choices).chain(flags).collect::<Vec<_>>().join(" "))
+        let choices = command
+            .iter()
+            .flat_map(|command| command.operands)
+            .flat_map(|operand| operand.choices)
+            .copied();
+        let flags = command
+            .iter()
+            .flat_map(|command| command.flags)
+            .chain(GLOBAL_FLAGS)
+            .map(|flag| flag.name);
+        (
+            topic,
+            next_words(topic)
+                .into_iter()
+                .chain(choices)
+                .chain(flags)
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
     };
-    COMMANDS.iter().map(|command| command.name).chain(groups).chain([""]).map(offer).collect()
+    COMMANDS
+        .iter()
+        .map(|command| command.name)
+        .chain(groups)
+        .chain([""])
+        .map(offer)
+        .collect()
 }
 
 fn flags_with_values() -> Vec<&'static Flag> {
     let mut flags: Vec<&Flag> = Vec::new();
-    for flag in
-        COMMANDS.iter().flat_map(|command| command.flags).chain(GLOBAL_FLAGS).filter(|flag| !flag.value.is_empty())
+    for flag in COMMANDS
+        .iter()
+        .flat_map(|command| command.flags)
+        .chain(GLOBAL_FLAGS)
+        .filter(|flag| !flag.value.is_empty())
     {
         if flags.iter().all(|known| known.name != flag.name) {
             flags.push(flag);
@@ -32,14 +60,38 @@ fn flags_with_values() -> Vec<&'static Flag> {
 
 pub fn print(call: &Call) -> Result<u8> {
     let valued = flags_with_values();
-    let names = |separator| valued.iter().map(|flag| flag.name).collect::<Vec<_>>().join(separator);
-    let with_choices =
-        || valued.iter().filter(|flag| !flag.choices.is_empty()).map(|flag| (flag.name, flag.choices.join(" ")));
+    let names = |separator| {
+        valued
+            .iter()
+            .map(|flag| flag.name)
+            .collect::<Vec<_>>()
+            .join(separator)
+    };
+    let with_choices = || {
+        valued
+            .iter()
+            .filter(|flag| !flag.choices.is_empty())
+            .map(|flag| (flag.name, flag.choices.join(" ")))
+    };
     // A flag's value gets its choices, or else file names.
-    let key = |topic: &str| if topic.is_empty() { String::new() } else { format!("{topic} ") };
+    let key = |topic: &str| {
+        if topic.is_empty() {
+            String::new()
+        } else {
+            format!("{topic} ")
+        }
+    };
     let cases = |arm: &dyn Fn(String, &str) -> String| {
-        let values = with_choices().map(|(name, words)| arm(format!("{name} "), &words)).chain([arm("-".into(), "")]);
-        values.chain(offers().into_iter().map(|(topic, words)| arm(key(topic), &words))).collect::<String>()
+        let values = with_choices()
+            .map(|(name, words)| arm(format!("{name} "), &words))
+            .chain([arm("-".into(), "")]);
+        values
+            .chain(
+                offers()
+                    .into_iter()
+                    .map(|(topic, words)| arm(key(topic), &words)),
+            )
+            .collect::<String>()
     };
     let posix = |words: &str| {
         format!(

@@ -29,13 +29,22 @@ pub fn print(text: &str) -> Result<u8> {
 
 /// Prints each line of `message` on standard error, under our name.
 pub fn warn(message: &str) {
-    let line =
-        |line: &str| if line.starts_with("usage: ") { format!("{line}\n") } else { format!("routines: {line}\n") };
-    let _ = write(Stream::Error, &text::visible(message).lines().map(line).collect::<String>());
+    let line = |line: &str| {
+        if line.starts_with("usage: ") {
+            format!("{line}\n")
+        } else {
+            format!("routines: {line}\n")
+        }
+    };
+    let _ = write(
+        Stream::Error,
+        &text::visible(message).lines().map(line).collect::<String>(),
+    );
 }
 
 fn is_terminal() -> bool {
-    Stream::Output.file().is_terminal() && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb")
+    Stream::Output.file().is_terminal()
+        && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb")
 }
 
 pub fn painter() -> Painter {
@@ -61,7 +70,10 @@ pub struct Progress {
 
 impl Progress {
     pub fn new() -> Progress {
-        Progress { is_live: is_terminal(), has_live_line: false }
+        Progress {
+            is_live: is_terminal(),
+            has_live_line: false,
+        }
     }
 
     pub fn say(&mut self, line: &str) {
@@ -71,13 +83,18 @@ impl Progress {
 
     pub fn show_running(&mut self, running: &[(&str, Duration)]) {
         if self.is_live {
-            let each: Vec<_> =
-                running.iter().map(|(name, elapsed)| format!("{name} {:.1} s", elapsed.as_secs_f64())).collect();
+            let each: Vec<_> = running
+                .iter()
+                .map(|(name, elapsed)| format!("{name} {:.1} s", elapsed.as_secs_f64()))
+                .collect();
             // A line that wraps cannot be erased.
             let line = format!("  running {}", each.join(", "));
             let _ = write(
                 Stream::Output,
-                &format!("{ERASE_LINE}{}", text::head(&line, terminal_columns().unwrap_or(80) - 1)),
+                &format!(
+                    "{ERASE_LINE}{}",
+                    text::head(&line, terminal_columns().unwrap_or(80) - 1)
+                ),
             );
             self.has_live_line = true;
         }

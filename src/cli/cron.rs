@@ -29,10 +29,22 @@ fn given_session(call: &Call) -> Result<Option<String>> {
 pub fn create(call: &Call) -> Result<u8> {
     let (when, prompt) = match (call.text("--in"), &call.operands[..]) {
         (Some(duration), [prompt]) => (When::In(duration), *prompt),
-        (None, [expression, prompt]) => (When::Cron { expression, recurring: !call.has("--once") }, *prompt),
-        _ => refuse!("give EXPR and PROMPT, or --in DURATION and PROMPT; see routines cron create --help"),
+        (None, [expression, prompt]) => (
+            When::Cron {
+                expression,
+                recurring: !call.has("--once"),
+            },
+            *prompt,
+        ),
+        _ => refuse!(
+            "give EXPR and PROMPT, or --in DURATION and PROMPT; see routines cron create --help"
+        ),
     };
-    let prompt = if prompt == "-" { read_prompt()? } else { prompt.into() };
+    let prompt = if prompt == "-" {
+        read_prompt()?
+    } else {
+        prompt.into()
+    };
     let request = Request {
         when,
         prompt: &prompt,
@@ -45,13 +57,17 @@ pub fn create(call: &Call) -> Result<u8> {
 
 fn read_prompt() -> Result<String> {
     let mut bytes = Vec::new();
-    (&*Stream::Input.file()).take(MAX_INPUT_BYTES).read_to_end(&mut bytes).to("read the prompt")?;
+    (&*Stream::Input.file())
+        .take(MAX_INPUT_BYTES)
+        .read_to_end(&mut bytes)
+        .to("read the prompt")?;
     if bytes.len() as u64 == MAX_INPUT_BYTES {
         refuse!(
             "The prompt exceeds {MAX_PROMPT_BYTES} bytes: it has {MAX_INPUT_BYTES} or more. Put the detail in a file and name that."
         );
     }
-    let prompt = json::decode(&bytes).map_err(|flaw| Error(json::describe("standard input", &bytes, vec![flaw])))?;
+    let prompt = json::decode(&bytes)
+        .map_err(|flaw| Error(json::describe("standard input", &bytes, vec![flaw])))?;
     Ok(prompt.trim_start_matches('\u{feff}').into())
 }
 
@@ -72,33 +88,57 @@ pub fn delete(call: &Call) -> Result<u8> {
 }
 
 fn hand_over(envelopes: &str) -> Result<()> {
-    console::write(Stream::Output, &format!("{envelopes}\n")).to("print the prompts, which stay due")
+    console::write(Stream::Output, &format!("{envelopes}\n"))
+        .to("print the prompts, which stay due")
 }
 
 pub fn poll(call: &Call) -> Result<u8> {
     let session = given_session(call)?.or_else(cron::ambient_session);
     let project = call.project()?;
     Claimant::unlimited(session.as_deref())
-        .claim(&project, &Tasks::read(&project, Time::now()?)?, &mut hand_over)
+        .claim(
+            &project,
+            &Tasks::read(&project, Time::now()?)?,
+            &mut hand_over,
+        )
         .map(|_| 0)
 }
 
 pub fn wait(call: &Call) -> Result<u8> {
-    let (session, timeout, began) =
-        (given_session(call)?.or_else(cron::ambient_session), call.seconds("--timeout")?, Instant::now());
+    let (session, timeout, began) = (
+        given_session(call)?.or_else(cron::ambient_session),
+        call.seconds("--timeout")?,
+        Instant::now(),
+    );
     if cron::is_disabled() {
         console::warn(listing::FIRING_IS_OFF);
         return Ok(0);
     }
-    let may_nap = |_| timeout.unwrap_or(Duration::MAX).checked_sub(began.elapsed());
+    let may_nap = |_| {
+        timeout
+            .unwrap_or(Duration::MAX)
+            .checked_sub(began.elapsed())
+    };
     let claimant = Claimant::unlimited(session.as_deref());
-    cron::wait::wait(&call.project()?, &claimant, &Stream::Output.file(), &|| true, &may_nap, &mut hand_over).map(|_| 0)
+    cron::wait::wait(
+        &call.project()?,
+        &claimant,
+        &Stream::Output.file(),
+        &|| true,
+        &may_nap,
+        &mut hand_over,
+    )
+    .map(|_| 0)
 }
 
 pub fn next(call: &Call) -> Result<u8> {
-    let (expression, count) =
-        (Expression::parse(call.operands[0])?, call.number("--count", 1..=MAX_COUNT)?.unwrap_or(1));
-    let after = call.text("--after").map_or_else(Time::now, |time| Time::given_as("--after", time))?;
+    let (expression, count) = (
+        Expression::parse(call.operands[0])?,
+        call.number("--count", 1..=MAX_COUNT)?.unwrap_or(1),
+    );
+    let after = call
+        .text("--after")
+        .map_or_else(Time::now, |time| Time::given_as("--after", time))?;
     let schedule = Schedule::local(&expression);
     let Some(first) = schedule.next(after) else {
         refuse!(
@@ -107,5 +147,9 @@ pub fn next(call: &Call) -> Result<u8> {
         );
     };
     let fires = std::iter::successors(Some(first), |fire| schedule.next(*fire)).take(count);
-    console::print(&fires.map(|fire| fire.local(false) + "\n").collect::<String>())
+    console::print(
+        &fires
+            .map(|fire| fire.local(false) + "\n")
+            .collect::<String>(),
+    )
 }

@@ -7,14 +7,23 @@ use crate::error::Result;
 
 const VARIABLES: &[(&str, &str)] = &[
     ("ROUTINES_DISABLE=1", "Hooks do nothing"),
-    ("ROUTINES_DISABLE_CRON=1", "No prompt is created or fired; list and delete still work"),
-    ("ROUTINES_NOW=TIME", "An RFC 3339 time that stands in for the wall clock"),
+    (
+        "ROUTINES_DISABLE_CRON=1",
+        "No prompt is created or fired; list and delete still work",
+    ),
+    (
+        "ROUTINES_NOW=TIME",
+        "An RFC 3339 time that stands in for the wall clock",
+    ),
     ("NO_COLOR=1", "No colour on a terminal"),
 ];
 const EXIT_CODES: &[(&str, &str)] = &[
     ("0", "Done; for run, no routine failed"),
     ("1", "A routine or check failed, or doctor found a problem"),
-    ("2", "A wrong argument, a bad registry or an unusable state folder"),
+    (
+        "2",
+        "A wrong argument, a bad registry or an unusable state folder",
+    ),
     ("3", "check handoff: something needs a look"),
 ];
 
@@ -26,21 +35,34 @@ fn flag_term(flag: &Flag) -> String {
 }
 
 fn with_choices(about: &str, choices: &[&str]) -> String {
-    if choices.is_empty() { about.into() } else { format!("{about}: {}", choices.join(", ")) }
+    if choices.is_empty() {
+        about.into()
+    } else {
+        format!("{about}: {}", choices.join(", "))
+    }
 }
 
 fn flag_rows(flags: &[Flag]) -> Rows {
-    flags.iter().map(|flag| (flag_term(flag), with_choices(flag.about, flag.choices))).collect()
+    flags
+        .iter()
+        .map(|flag| (flag_term(flag), with_choices(flag.about, flag.choices)))
+        .collect()
 }
 
 fn argument_rows(command: &Command) -> Rows {
-    let operands =
-        command.operands.iter().map(|operand| (operand.name.into(), with_choices(operand.about, operand.choices)));
+    let operands = command.operands.iter().map(|operand| {
+        (
+            operand.name.into(),
+            with_choices(operand.about, operand.choices),
+        )
+    });
     operands.chain(flag_rows(command.flags)).collect()
 }
 
 fn fixed_rows(rows: &[(&str, &str)]) -> Rows {
-    rows.iter().map(|&(term, meaning)| (term.into(), meaning.into())).collect()
+    rows.iter()
+        .map(|&(term, meaning)| (term.into(), meaning.into()))
+        .collect()
 }
 
 fn usage(topic: &str) -> String {
@@ -50,14 +72,30 @@ fn usage(topic: &str) -> String {
             format!("{topic} COMMAND").trim_start()
         );
     };
-    let operands = command
-        .operands
+    let operands = command.operands.iter().map(|operand| {
+        if operand.is_optional {
+            format!(" [{}]", operand.name)
+        } else {
+            format!(" {}", operand.name)
+        }
+    });
+    let choice =
+        (!command.exclusive.is_empty()).then(|| format!(" [{}]", command.exclusive.join(" | ")));
+    let free_flags = command
+        .flags
         .iter()
-        .map(|operand| if operand.is_optional { format!(" [{}]", operand.name) } else { format!(" {}", operand.name) });
-    let choice = (!command.exclusive.is_empty()).then(|| format!(" [{}]", command.exclusive.join(" | ")));
-    let free_flags = command.flags.iter().filter(|flag| !command.exclusive.contains(&flag.name));
-    let flags = free_flags.map(|flag| format!(" [{}]{}", flag_term(flag), if flag.repeats { "..." } else { "" }));
-    format!("routines {topic}{}", operands.chain(choice).chain(flags).collect::<String>())
+        .filter(|flag| !command.exclusive.contains(&flag.name));
+    let flags = free_flags.map(|flag| {
+        format!(
+            " [{}]{}",
+            flag_term(flag),
+            if flag.repeats { "..." } else { "" }
+        )
+    });
+    format!(
+        "routines {topic}{}",
+        operands.chain(choice).chain(flags).collect::<String>()
+    )
 }
 
 /// The line that follows a usage error.
@@ -67,12 +105,22 @@ pub fn hint(topic: &str) -> String {
 
 fn section(title: &str, rows: &Rows) -> String {
     let width = rows.iter().map(|(term, _)| term.len()).max().unwrap_or(0);
-    let lines: String = rows.iter().map(|(term, meaning)| format!("  {term:width$}  {meaning}\n")).collect();
-    if rows.is_empty() { lines } else { format!("\n{title}:\n{lines}") }
+    let lines: String = rows
+        .iter()
+        .map(|(term, meaning)| format!("  {term:width$}  {meaning}\n"))
+        .collect();
+    if rows.is_empty() {
+        lines
+    } else {
+        format!("\n{title}:\n{lines}")
+    }
 }
 
 pub fn page(topic: &str) -> String {
-    let (usage, options) = (usage(topic), section("Options of every command", &flag_rows(GLOBAL_FLAGS)));
+    let (usage, options) = (
+        usage(topic),
+        section("Options of every command", &flag_rows(GLOBAL_FLAGS)),
+    );
     if let Some(command) = COMMANDS.iter().find(|command| command.name == topic) {
         return format!(
             "{}\n\nusage: {usage}\n{}{options}",
@@ -82,15 +130,22 @@ pub fn page(topic: &str) -> String {
     }
     let commands = section(
         "Commands",
-        &commands_under(topic).map(|command| (command.name.into(), command.about.into())).collect(),
+        &commands_under(topic)
+            .map(|command| (command.name.into(), command.about.into()))
+            .collect(),
     );
-    format!("routines: {ABOUT}\n\nusage: {usage}\n{commands}{options}{}", section("Variables", &fixed_rows(VARIABLES)))
+    format!(
+        "routines: {ABOUT}\n\nusage: {usage}\n{commands}{options}{}",
+        section("Variables", &fixed_rows(VARIABLES))
+    )
 }
 
 pub fn man(_: &Call) -> Result<u8> {
     let roff = |text: &str| format!("\\&{}", text.replace('\\', "\\e").replace('-', "\\-"));
     let list = |rows: Rows| {
-        rows.iter().map(|(term, meaning)| format!(".TP\n.B {}\n{}\n", roff(term), roff(meaning))).collect::<String>()
+        rows.iter()
+            .map(|(term, meaning)| format!(".TP\n.B {}\n{}\n", roff(term), roff(meaning)))
+            .collect::<String>()
     };
     let command = |command: &Command| {
         format!(

@@ -9,9 +9,21 @@ use crate::error::Result;
 const EXIT_WAKE: u8 = 2;
 
 pub fn hook(call: &Call) -> Result<u8> {
-    let Some((agent, event)) = Agent::named(call.operands[0]).zip(Event::named(call.operands[1])) else { return Ok(0) };
-    let (folder, adjust) = (call.path("-C").map(Into::into), |project| call.adjust(project));
-    let must_wake = Hook { agent, event, is_user_level: call.has("--user"), folder, adjust: &adjust }.answer()?;
+    let Some((agent, event)) = Agent::named(call.operands[0]).zip(Event::named(call.operands[1]))
+    else {
+        return Ok(0);
+    };
+    let (folder, adjust) = (call.path("-C").map(Into::into), |project| {
+        call.adjust(project)
+    });
+    let must_wake = Hook {
+        agent,
+        event,
+        is_user_level: call.has("--user"),
+        folder,
+        adjust: &adjust,
+    }
+    .answer()?;
     Ok(if must_wake { EXIT_WAKE } else { 0 })
 }
 

@@ -16,8 +16,14 @@ use crate::time::Time;
 
 fn load(call: &Call, with_all_output: bool) -> Result<(Project, Registry, State)> {
     let project = call.project()?;
-    let (registry, state) =
-        (Registry::load(&project)?, if with_all_output { State::load(&project) } else { State::skim(&project) }?);
+    let (registry, state) = (
+        Registry::load(&project)?,
+        if with_all_output {
+            State::load(&project)
+        } else {
+            State::skim(&project)
+        }?,
+    );
     state.damage.iter().for_each(|damage| console::warn(damage));
     Ok((project, registry, state))
 }
@@ -31,12 +37,24 @@ pub fn list(call: &Call) -> Result<u8> {
 }
 
 fn routine_lines(routine: &Routine) -> String {
-    let Routine { name, timeout_s, .. } = routine;
-    let needs =
-        if routine.requires.is_empty() { String::new() } else { format!("  (needs {})", routine.requires.join(", ")) };
-    let (cadence, ci) = (routine.cadence.name(), if routine.ci { "  [ci]" } else { "" });
+    let Routine {
+        name, timeout_s, ..
+    } = routine;
+    let needs = if routine.requires.is_empty() {
+        String::new()
+    } else {
+        format!("  (needs {})", routine.requires.join(", "))
+    };
+    let (cadence, ci) = (
+        routine.cadence.name(),
+        if routine.ci { "  [ci]" } else { "" },
+    );
     let command = one_line(&(routine.command.join(" ") + &needs));
-    format!("{name:22} {cadence:7} {timeout_s:5} s  {command}{ci}\n{:22} {}\n", "", one_line(&routine.why))
+    format!(
+        "{name:22} {cadence:7} {timeout_s:5} s  {command}{ci}\n{:22} {}\n",
+        "",
+        one_line(&routine.why)
+    )
 }
 
 fn routine_json(routine: &Routine) -> Json {
@@ -88,7 +106,11 @@ pub fn log(call: &Call) -> Result<u8> {
         refuse!("{name} has not run here; run it with `routines run --name {name}`")
     };
     let output = visible(&log::read(&project, name, last)?);
-    console::print(&if output.is_empty() { output } else { output + "\n" })
+    console::print(&if output.is_empty() {
+        output
+    } else {
+        output + "\n"
+    })
 }
 
 pub fn handoff(call: &Call) -> Result<u8> {
@@ -96,8 +118,19 @@ pub fn handoff(call: &Call) -> Result<u8> {
     let warn_fraction = call.number("--warn-fraction", 0.0..=100.0)?.unwrap_or(0.9);
     let project = call.project()?;
     let configured = Registry::load_if_present(&project)?.and_then(|registry| registry.handoff);
-    let lines = Check { root: project.root(), max_age_days, warn_fraction, now: Time::now()? }.lines(configured);
-    console::print(&lines.iter().map(|(_, line)| one_line(line) + "\n").collect::<String>())?;
+    let lines = Check {
+        root: project.root(),
+        max_age_days,
+        warn_fraction,
+        now: Time::now()?,
+    }
+    .lines(configured);
+    console::print(
+        &lines
+            .iter()
+            .map(|(_, line)| one_line(line) + "\n")
+            .collect::<String>(),
+    )?;
     Ok(match lines.iter().map(|(verdict, _)| *verdict).max() {
         Some(Verdict::Fails) => 1,
         Some(Verdict::NeedsALook) => 3,

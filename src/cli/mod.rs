@@ -30,9 +30,14 @@ pub fn main(arguments: &[OsString]) -> u8 {
     ended.unwrap_or_else(|error| {
         console::warn(&error.0);
         // An agent takes a hook's exit 2 as an order to block the user's prompt.
-        let is_hook = command.map_or(arguments.iter().rev().skip(1).any(|argument| argument == "hook"), |command| {
-            command.name == "hook"
-        });
+        let is_hook = command.map_or(
+            arguments
+                .iter()
+                .rev()
+                .skip(1)
+                .any(|argument| argument == "hook"),
+            |command| command.name == "hook",
+        );
         if is_hook { 0 } else { EXIT_REFUSED }
     })
 }
@@ -56,6 +61,8 @@ impl Call<'_> {
     /// As with git, other paths are taken from the folder of `-C`.
     fn absolute(&self, flag: &str) -> Result<Option<PathBuf>> {
         let from = self.path("-C").unwrap_or(Path::new(""));
-        self.path(flag).map(|path| std::path::absolute(from.join(path)).on("use", path)).transpose()
+        self.path(flag)
+            .map(|path| std::path::absolute(from.join(path)).on("use", path))
+            .transpose()
     }
 }

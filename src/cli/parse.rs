@@ -36,9 +36,13 @@ struct Parser<'a> {
 /// The result, and the command as far as it was made out.
 pub fn parse(arguments: &[OsString]) -> (Option<&'static Command>, Result<Parsed<'_>>) {
     let mut parser = Parser::default();
-    let parsed = parser
-        .read(arguments)
-        .map_err(|Error(cause)| Error(format!("{}\n{}", one_line(&cause), help::hint(&parser.topic))));
+    let parsed = parser.read(arguments).map_err(|Error(cause)| {
+        Error(format!(
+            "{}\n{}",
+            one_line(&cause),
+            help::hint(&parser.topic)
+        ))
+    });
     (parser.command, parsed)
 }
 
@@ -47,9 +51,13 @@ impl<'a> Parser<'a> {
         let (mut rest, mut flags_ended) = (arguments.iter(), false);
         while let Some(argument) = rest.next() {
             let mut halves = argument.as_bytes().splitn(2, |byte| *byte == b'=');
-            let (name, attached) = (halves.next().unwrap_or_default(), halves.next().map(OsStr::from_bytes));
+            let (name, attached) = (
+                halves.next().unwrap_or_default(),
+                halves.next().map(OsStr::from_bytes),
+            );
             // A prompt may well start with a dash; no flag holds a space.
-            let is_flag = name.len() > 1 && name[0] == b'-' && !name.iter().any(u8::is_ascii_whitespace);
+            let is_flag =
+                name.len() > 1 && name[0] == b'-' && !name.iter().any(u8::is_ascii_whitespace);
             match name {
                 _ if flags_ended || !is_flag => self.word(argument)?,
                 b"--" if attached.is_none() => flags_ended = true,
@@ -61,11 +69,17 @@ impl<'a> Parser<'a> {
         let command = match self.command {
             _ if self.wants_help => return Ok(Parsed::Help(self.topic.clone())),
             Some(command) => command,
-            None => refuse!("a command is needed: one of {}", next_words(&self.topic).join(", ")),
+            None => refuse!(
+                "a command is needed: one of {}",
+                next_words(&self.topic).join(", ")
+            ),
         };
         self.check_operands(command)?;
-        let given: Vec<_> =
-            command.exclusive.iter().filter(|name| self.flags.iter().any(|(given, _)| given == *name)).collect();
+        let given: Vec<_> = command
+            .exclusive
+            .iter()
+            .filter(|name| self.flags.iter().any(|(given, _)| given == *name))
+            .collect();
         if let [first, second, ..] = given[..] {
             refuse!("{second} is not allowed with {first}; give one of them");
         }
@@ -88,7 +102,8 @@ impl<'a> Parser<'a> {
             if !known.contains(&word) {
                 refuse!("unknown command '{word}'{}", hint(word, &known));
             }
-            self.topic.extend([if self.topic.is_empty() { "" } else { " " }, word]);
+            self.topic
+                .extend([if self.topic.is_empty() { "" } else { " " }, word]);
             self.command = COMMANDS.iter().find(|command| command.name == self.topic);
         }
         Ok(())
@@ -100,16 +115,27 @@ impl<'a> Parser<'a> {
         attached: Option<&'a OsStr>,
         rest: &mut std::slice::Iter<'a, OsString>,
     ) -> Result<()> {
-        let known = || self.command.iter().flat_map(|command| command.flags).chain(GLOBAL_FLAGS);
+        let known = || {
+            self.command
+                .iter()
+                .flat_map(|command| command.flags)
+                .chain(GLOBAL_FLAGS)
+        };
         let Some(flag): Option<&'static Flag> = known().find(|flag| flag.name == name) else {
-            refuse!("unknown option '{name}'{}", suggestion(name, known().map(|flag| flag.name)));
+            refuse!(
+                "unknown option '{name}'{}",
+                suggestion(name, known().map(|flag| flag.name))
+            );
         };
         let value = match (flag.value, attached) {
             ("", None) => OsStr::new(""),
             ("", Some(_)) => refuse!("{name} takes no value"),
             _ => {
-                let following =
-                    || rest.next().map(OsString::as_os_str).filter(|value| !value.as_bytes().starts_with(b"--"));
+                let following = || {
+                    rest.next()
+                        .map(OsString::as_os_str)
+                        .filter(|value| !value.as_bytes().starts_with(b"--"))
+                };
                 attached
                     .or_else(following)
                     .filter(|value| !value.is_empty())
@@ -125,13 +151,23 @@ impl<'a> Parser<'a> {
 
     fn check_operands(&self, command: &Command) -> Result<()> {
         if let Some(extra) = self.operands.get(command.operands.len()) {
-            let advice =
-                if command.operands.is_empty() { "" } else { "; put an argument that has spaces or * in quotes" };
+            let advice = if command.operands.is_empty() {
+                ""
+            } else {
+                "; put an argument that has spaces or * in quotes"
+            };
             refuse!("unexpected argument '{extra}'{advice}");
         }
         let has_all = self.operands.len() == command.operands.len();
-        for (index, operand) in command.operands.iter().filter(|operand| has_all || !operand.is_optional).enumerate() {
-            let Some(given) = self.operands.get(index) else { refuse!("{} is missing", operand.name) };
+        for (index, operand) in command
+            .operands
+            .iter()
+            .filter(|operand| has_all || !operand.is_optional)
+            .enumerate()
+        {
+            let Some(given) = self.operands.get(index) else {
+                refuse!("{} is missing", operand.name)
+            };
             check_choice(operand.name, given, operand.choices)?;
         }
         Ok(())
@@ -139,7 +175,12 @@ impl<'a> Parser<'a> {
 }
 
 fn utf8(argument: &OsStr) -> Result<&str> {
-    argument.to_str().ok_or_else(|| Error(format!("the argument '{}' is not UTF-8", argument.display())))
+    argument.to_str().ok_or_else(|| {
+        Error(format!(
+            "the argument '{}' is not UTF-8",
+            argument.display()
+        ))
+    })
 }
 
 fn hint(word: &str, choices: &[&str]) -> String {
@@ -150,14 +191,20 @@ fn hint(word: &str, choices: &[&str]) -> String {
 
 fn check_choice(name: &str, given: &str, choices: &[&str]) -> Result<()> {
     if !choices.is_empty() && !choices.contains(&given) {
-        refuse!("'{given}' is not a choice for {name}{}", hint(given, choices));
+        refuse!(
+            "'{given}' is not a choice for {name}{}",
+            hint(given, choices)
+        );
     }
     Ok(())
 }
 
 impl<'a> Call<'a> {
     fn given(&self, flag: &str) -> impl DoubleEndedIterator<Item = &'a OsStr> {
-        self.flags.iter().filter(move |(name, _)| *name == flag).map(|(_, value)| *value)
+        self.flags
+            .iter()
+            .filter(move |(name, _)| *name == flag)
+            .map(|(_, value)| *value)
     }
 
     pub fn has(&self, flag: &str) -> bool {
@@ -183,15 +230,25 @@ impl<'a> Call<'a> {
         range: RangeInclusive<T>,
     ) -> Result<Option<T>> {
         let read = |text: &str| {
-            let wrong =
-                || Error(format!("{flag} must be a number from {} to {}, not '{text}'", range.start(), range.end()));
-            text.parse().ok().filter(|number| range.contains(number)).ok_or_else(wrong)
+            let wrong = || {
+                Error(format!(
+                    "{flag} must be a number from {} to {}, not '{text}'",
+                    range.start(),
+                    range.end()
+                ))
+            };
+            text.parse()
+                .ok()
+                .filter(|number| range.contains(number))
+                .ok_or_else(wrong)
         };
         self.text(flag).map(read).transpose()
     }
 
     pub fn seconds(&self, flag: &str) -> Result<Option<std::time::Duration>> {
-        Ok(self.number(flag, 0.0..=1e9)?.map(|seconds: f64| std::time::Duration::from_secs_f64(seconds.abs())))
+        Ok(self
+            .number(flag, 0.0..=1e9)?
+            .map(|seconds: f64| std::time::Duration::from_secs_f64(seconds.abs())))
     }
 }
 
@@ -202,18 +259,43 @@ mod tests {
 
     #[test]
     fn any_arguments_give_a_call_that_fits_its_row_or_a_usage_hint() {
-        let names = COMMANDS
-            .iter()
-            .flat_map(|command| command.name.split(' ').chain(command.flags.iter().map(|flag| flag.name)));
-        let words: Vec<_> =
-            names.chain(["--", "-", "", "=", "--name=é", "--json=1", "-C", "claude", "start", "- x"]).collect();
+        let names = COMMANDS.iter().flat_map(|command| {
+            command
+                .name
+                .split(' ')
+                .chain(command.flags.iter().map(|flag| flag.name))
+        });
+        let words: Vec<_> = names
+            .chain([
+                "--",
+                "-",
+                "",
+                "=",
+                "--name=é",
+                "--json=1",
+                "-C",
+                "claude",
+                "start",
+                "- x",
+            ])
+            .collect();
         let mut random = Seeded(10);
         for _ in 0..20_000 {
-            let arguments: Vec<OsString> = (0..random.below(5)).map(|_| random.pick(&words).into()).collect();
+            let arguments: Vec<OsString> = (0..random.below(5))
+                .map(|_| random.pick(&words).into())
+                .collect();
             match parse(&arguments).1 {
                 Ok(Parsed::Call(call)) => {
-                    let least = call.command.operands.iter().filter(|operand| !operand.is_optional).count();
-                    assert!((least..=call.command.operands.len()).contains(&call.operands.len()), "{arguments:?}");
+                    let least = call
+                        .command
+                        .operands
+                        .iter()
+                        .filter(|operand| !operand.is_optional)
+                        .count();
+                    assert!(
+                        (least..=call.command.operands.len()).contains(&call.operands.len()),
+                        "{arguments:?}"
+                    );
                 }
                 Ok(_) => panic!("{arguments:?} asked for no help"),
                 Err(error) => assert!(error.0.contains("usage: routines"), "{error}"),

@@ -24,20 +24,33 @@ struct Runner<'a> {
 }
 
 pub fn run(call: &Call) -> Result<u8> {
-    let options =
-        Options { jobs: call.number("--jobs", 1..=MAX_JOBS)?, budget: call.seconds("--budget")?, owns_process: true };
+    let options = Options {
+        jobs: call.number("--jobs", 1..=MAX_JOBS)?,
+        budget: call.seconds("--budget")?,
+        owns_process: true,
+    };
     let project = call.project()?;
     let registry = Registry::load(&project)?;
     let is_strict = call.has("--strict") && !call.has("--background");
     if is_strict && registry.routines.is_empty() {
         refuse!("--strict would check nothing: the registry lists no routines");
     }
-    Runner { call, project: &project, registry: &registry, options, is_strict, progress: Progress::new() }.run()
+    Runner {
+        call,
+        project: &project,
+        registry: &registry,
+        options,
+        is_strict,
+        progress: Progress::new(),
+    }
+    .run()
 }
 
 fn selection(call: &Call) -> Selection {
     match call.texts("--name") {
-        names if !names.is_empty() => Selection::Named(names.into_iter().map(String::from).collect()),
+        names if !names.is_empty() => {
+            Selection::Named(names.into_iter().map(String::from).collect())
+        }
         _ if call.has("--due") => Selection::Due,
         _ if call.has("--ci") => Selection::Ci,
         _ if call.has("--failed") => Selection::Failed,
@@ -51,8 +64,11 @@ impl Runner<'_> {
         // A first look without the lock, so that an idle call writes nothing.
         let before = State::skim(project)?;
         let wanted = selection.pick(registry, &before)?;
-        let mut start =
-            if wanted.is_empty() { Start::Nothing } else { Run::prepare(project, registry, &selection, false)? };
+        let mut start = if wanted.is_empty() {
+            Start::Nothing
+        } else {
+            Run::prepare(project, registry, &selection, false)?
+        };
         if self.is_strict && matches!(start, Start::Busy) {
             console::warn("waiting for another run to end");
             start = Run::prepare(project, registry, &selection, true)?;
@@ -65,16 +81,19 @@ impl Runner<'_> {
             Start::Ready(run) => failed = self.attend(run)?,
             Start::Busy => {
                 let notice = project.show(&project.store.path().join(lock::NOTICE));
-                self.progress.say(&format!("routines: another run is in progress ({notice}); nothing started"));
+                self.progress.say(&format!(
+                    "routines: another run is in progress ({notice}); nothing started"
+                ));
             }
             Start::Nothing if is_background => {}
-            Start::Nothing if matches!(selection, Selection::Failed) => {
-                self.progress.say("routines: no recorded result needs a look")
-            }
+            Start::Nothing if matches!(selection, Selection::Failed) => self
+                .progress
+                .say("routines: no recorded result needs a look"),
             Start::Nothing => self.progress.say("routines: nothing is due"),
         }
         if is_background {
-            self.progress.say(&brief::plain(&Overview::live(project, registry, &before)?));
+            self.progress
+                .say(&brief::plain(&Overview::live(project, registry, &before)?));
         }
         Ok((failed || failed_elsewhere).into())
     }
@@ -86,25 +105,42 @@ impl Runner<'_> {
 
     /// Routines that were due a moment ago may have been run by somebody else. Their results count as ours.
     fn failed_in_another_run(&mut self, wanted: &[usize], start: &Start) -> Result<bool> {
-        let ours: std::collections::HashSet<_> =
-            if let Start::Ready(run) = start { run.names().into_iter().collect() } else { Default::default() };
+        let ours: std::collections::HashSet<_> = if let Start::Ready(run) = start {
+            run.names().into_iter().collect()
+        } else {
+            Default::default()
+        };
         let theirs: Vec<_> = wanted
             .iter()
             .map(|index| &self.registry.routines[*index])
             .filter(|routine| !ours.contains(routine.name.as_str()))
             .collect();
-        let state = if theirs.is_empty() { State::default() } else { State::skim(self.project)? };
-        let results: Vec<_> =
-            theirs.into_iter().filter_map(|routine| Some((routine, state.last(&routine.name)?))).collect();
-        results.iter().for_each(|(routine, outcome)| self.show(&Event::Finished(routine, outcome)));
+        let state = if theirs.is_empty() {
+            State::default()
+        } else {
+            State::skim(self.project)?
+        };
+        let results: Vec<_> = theirs
+            .into_iter()
+            .filter_map(|routine| Some((routine, state.last(&routine.name)?)))
+            .collect();
+        results
+            .iter()
+            .for_each(|(routine, outcome)| self.show(&Event::Finished(routine, outcome)));
         Ok(results.iter().any(|(_, outcome)| self.fails(outcome)))
     }
 
     fn detach(&mut self, run: Run) -> Result<()> {
         let names = run.names().join(", ");
-        let title: Vec<_> = self.call.arguments.iter().map(|argument| argument.to_string_lossy()).collect();
+        let title: Vec<_> = self
+            .call
+            .arguments
+            .iter()
+            .map(|argument| argument.to_string_lossy())
+            .collect();
         background::start(run, &self.options, &title.join(" "))?;
-        self.progress.say(&format!("routines: started in the background: {names}."));
+        self.progress
+            .say(&format!("routines: started in the background: {names}."));
         Ok(())
     }
 
@@ -122,7 +158,10 @@ impl Runner<'_> {
         });
         self.progress.clear();
         let ended = ended?;
-        self.progress.say(&crate::text::one_line(&report::closing_line(self.project.store.path())));
+        self.progress
+            .say(&crate::text::one_line(&report::closing_line(
+                self.project.store.path(),
+            )));
         if let Some(mut page) = step_summary {
             let overview = Overview::new(self.project, self.registry, &ended.state, None)?;
             let _ = page.write_all(report::summary(&overview).as_bytes());
@@ -142,7 +181,9 @@ impl Runner<'_> {
                 .for_each(|line| self.progress.say(line)),
         }
         if let Event::Finished(routine, outcome) = event
-            && let Some(annotation) = github::is_active().then(|| github::annotation(&routine.name, outcome)).flatten()
+            && let Some(annotation) = github::is_active()
+                .then(|| github::annotation(&routine.name, outcome))
+                .flatten()
         {
             let _ = Stream::Output.file().write_all(annotation.as_bytes());
         }

@@ -43,7 +43,14 @@ pub fn create(project: &Project, request: Request) -> Result<String> {
     let now = Time::now()?;
     let mut task = new_task(request, now)?;
     let locked = Locked::take(project, PATIENCE)?;
-    if locked.tasks(now)?.live.iter().filter(|(other, _)| other.pin == task.pin).count() >= MAX_TASKS {
+    if locked
+        .tasks(now)?
+        .live
+        .iter()
+        .filter(|(other, _)| other.pin == task.pin)
+        .count()
+        >= MAX_TASKS
+    {
         refuse!("Cron job cap reached (max {MAX_TASKS}); delete one first.");
     }
     while locked.has(&task.id) {
@@ -69,13 +76,29 @@ pub fn create(project: &Project, request: Request) -> Result<String> {
 
 fn new_task(request: Request, now: Time) -> Result<Task> {
     let (expression, recurring, exact) = match request.when {
-        When::Cron { expression, recurring } => (checked_expression(expression, recurring, now)?, recurring, None),
+        When::Cron {
+            expression,
+            recurring,
+        } => (
+            checked_expression(expression, recurring, now)?,
+            recurring,
+            None,
+        ),
         When::In(duration) => {
             let exact = Time(now.0 + parse_duration(duration)?);
             let clock = exact.on_local_clock();
-            let (date, minutes) = (Date::from_days(clock.day()), clock.0.rem_euclid(DAY) / MINUTE);
+            let (date, minutes) = (
+                Date::from_days(clock.day()),
+                clock.0.rem_euclid(DAY) / MINUTE,
+            );
             (
-                Expression::parse(&format!("{} {} {} {} *", minutes % 60, minutes / 60, date.day, date.month))?,
+                Expression::parse(&format!(
+                    "{} {} {} {} *",
+                    minutes % 60,
+                    minutes / 60,
+                    date.day,
+                    date.month
+                ))?,
                 false,
                 Some(exact),
             )
@@ -86,10 +109,18 @@ fn new_task(request: Request, now: Time) -> Result<Task> {
         size if size > MAX_PROMPT_BYTES => refuse!(
             "The prompt exceeds {MAX_PROMPT_BYTES} bytes: it has {size}. Put the detail in a file and name that."
         ),
-        _ if request.keep && !recurring => refuse!("keep is for recurring tasks; one that fires once never expires."),
+        _ if request.keep && !recurring => {
+            refuse!("keep is for recurring tasks; one that fires once never expires.")
+        }
         _ => {}
     }
-    let Request { prompt, keep, pin, maker: owner, .. } = request;
+    let Request {
+        prompt,
+        keep,
+        pin,
+        maker: owner,
+        ..
+    } = request;
     let (id, prompt) = (text::random_id(), prompt.into());
     Ok(Task {
         id,
@@ -109,8 +140,13 @@ fn new_task(request: Request, now: Time) -> Result<Task> {
 fn checked_expression(typed: &str, recurring: bool, now: Time) -> Result<Expression> {
     let expression = Expression::parse(typed)?;
     let quoted = quote(&expression.text);
-    match Schedule::local(&expression).next(now).filter(|first| first.0 - now.0 <= MAX_FIRST_WAIT) {
-        None => refuse!("Cron expression {quoted} has no fire within 5 years; check its day and month."),
+    match Schedule::local(&expression)
+        .next(now)
+        .filter(|first| first.0 - now.0 <= MAX_FIRST_WAIT)
+    {
+        None => {
+            refuse!("Cron expression {quoted} has no fire within 5 years; check its day and month.")
+        }
         Some(first) if !recurring && first.0 - now.0 > MAX_ONE_SHOT_WAIT => refuse!(
             "One-shot cron {quoted} would not fire until {}, more than 350 days away. If its date has just passed, choose a later one.",
             first.local(true)
@@ -123,11 +159,15 @@ fn checked_expression(typed: &str, recurring: bool, now: Time) -> Result<Express
 fn parse_duration(text: &str) -> Result<i64> {
     let units = [('s', SECOND), ('m', MINUTE), ('h', HOUR), ('d', DAY)];
     let part = |part: &str| {
-        units.iter().find_map(|(letter, unit)| Some(digits(part.strip_suffix(*letter)?)?.saturating_mul(*unit)))
+        units.iter().find_map(|(letter, unit)| {
+            Some(digits(part.strip_suffix(*letter)?)?.saturating_mul(*unit))
+        })
     };
     let total = text
         .split_inclusive(char::is_alphabetic)
-        .try_fold(0, |total: i64, text| Some(total.saturating_add(part(text)?)));
+        .try_fold(0, |total: i64, text| {
+            Some(total.saturating_add(part(text)?))
+        });
     total.filter(|total| (1..=MAX_ONE_SHOT_WAIT).contains(total)).ok_or_else(|| {
         Error(format!(
             "Invalid duration {}: give one such as 90s, 20m, 2h or 3d, from 1 second to 350 days.",

@@ -28,12 +28,21 @@ pub struct Claimant<'a> {
 impl<'a> Claimant<'a> {
     /// A command, which can print any amount.
     pub fn unlimited(session: Option<&'a str>) -> Claimant<'a> {
-        Claimant { session, room: usize::MAX, most_room: usize::MAX, patience: super::store::PATIENCE }
+        Claimant {
+            session,
+            room: usize::MAX,
+            most_room: usize::MAX,
+            patience: super::store::PATIENCE,
+        }
     }
 
     /// When the first of `tasks` can be claimed.
     pub fn next_claim(&self, tasks: &Tasks) -> Option<Time> {
-        tasks.live.iter().filter_map(|(task, next)| task.claimable_at(*next, self.session)).min()
+        tasks
+            .live
+            .iter()
+            .filter_map(|(task, next)| task.claimable_at(*next, self.session))
+            .min()
     }
 
     /// Gives `hand_over` the envelopes that are due and fit, if there are any, and says whether it did. `seen` is a
@@ -45,14 +54,18 @@ impl<'a> Claimant<'a> {
         hand_over: &mut dyn FnMut(&str) -> Result<()>,
     ) -> Result<bool> {
         let now = Time::now()?;
-        if super::is_disabled() || (self.next_claim(seen).is_none_or(|due| due > now) && !seen.has_abandoned()) {
+        if super::is_disabled()
+            || (self.next_claim(seen).is_none_or(|due| due > now) && !seen.has_abandoned())
+        {
             return Ok(false);
         }
         let locked = Locked::take(project, self.patience)?;
         let now = Time::now()?;
         let tasks = locked.tasks(now)?;
-        let is_ours =
-            |(task, next): &&(Task, Occurrence)| task.claimable_at(*next, self.session).is_some_and(|due| due <= now);
+        let is_ours = |(task, next): &&(Task, Occurrence)| {
+            task.claimable_at(*next, self.session)
+                .is_some_and(|due| due <= now)
+        };
         let (mut text, mut staged, mut finished) = (String::new(), Vec::new(), Vec::new());
         for (task, next) in tasks.live.iter().filter(is_ours) {
             let fire = task.fire(*next, now);
@@ -79,13 +92,19 @@ impl<'a> Claimant<'a> {
         if whole.len() <= self.most_room {
             return Ok(whole);
         }
-        let (folder, name) = (locked.state.create_child(OVERSIZE_FOLDER)?, format!("{}.txt", fire.task.id));
+        let (folder, name) = (
+            locked.state.create_child(OVERSIZE_FOLDER)?,
+            format!("{}.txt", fire.task.id),
+        );
         folder.prune(KEEP_OVERSIZE);
         folder.replace(&name, fire.task.prompt.as_bytes())?;
         let path = folder.path().join(name);
         Ok(envelope(
             fire,
-            &format!("This prompt is too long to show here. Read it from the file {}", path.display()),
+            &format!(
+                "This prompt is too long to show here. Read it from the file {}",
+                path.display()
+            ),
             now,
         ))
     }

@@ -21,7 +21,15 @@ pub const MONTHS: [&str; 12] = [
     "November",
     "December",
 ];
-pub const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+pub const WEEKDAYS: [&str; 7] = [
+    "Sunday",
+    "Monday",
+    "Tuesday",
+    "Wednesday",
+    "Thursday",
+    "Friday",
+    "Saturday",
+];
 pub const MINUTES_A_DAY: i64 = 24 * 60;
 const MAX_BYTES: usize = 1024;
 
@@ -69,22 +77,37 @@ impl Field {
 
     /// The least matching value from `start` on.
     fn first_from(self, start: i64) -> Option<i64> {
-        Some(self.bits >> start).filter(|rest| *rest != 0).map(|rest| start + i64::from(rest.trailing_zeros()))
+        Some(self.bits >> start)
+            .filter(|rest| *rest != 0)
+            .map(|rest| start + i64::from(rest.trailing_zeros()))
     }
 }
 
 impl Position {
     fn field(&self, text: &str) -> std::result::Result<Field, String> {
         let term = |term| {
-            self.term(term)
-                .map_err(|cause| format!("{} {}: {cause}", self.name, quote(if term.is_empty() { text } else { term })))
+            self.term(term).map_err(|cause| {
+                format!(
+                    "{} {}: {cause}",
+                    self.name,
+                    quote(if term.is_empty() { text } else { term })
+                )
+            })
         };
-        let bits = text.split(',').try_fold(0, |bits, text| term(text).map(|more| bits | more))?;
-        Ok(Field { bits, starts_with_star: text.starts_with('*'), is_star: text == "*" })
+        let bits = text
+            .split(',')
+            .try_fold(0, |bits, text| term(text).map(|more| bits | more))?;
+        Ok(Field {
+            bits,
+            starts_with_star: text.starts_with('*'),
+            is_star: text == "*",
+        })
     }
 
     fn term(&self, term: &str) -> std::result::Result<u64, String> {
-        let (range, step) = term.split_once('/').map_or((term, None), |(range, step)| (range, Some(step)));
+        let (range, step) = term
+            .split_once('/')
+            .map_or((term, None), |(range, step)| (range, Some(step)));
         let (first, last) = match range.split_once('-') {
             _ if range == "*" => (self.low, self.high),
             Some((first, last)) => (self.value(first)?, self.value(last)?),
@@ -92,22 +115,44 @@ impl Position {
             None => (self.value(range)?, self.value(range)?),
         };
         if first > last {
-            let fix = if self.names == WEEKDAYS && last == 0 { "write Sunday as 7" } else { "split it with a comma" };
+            let fix = if self.names == WEEKDAYS && last == 0 {
+                "write Sunday as 7"
+            } else {
+                "split it with a comma"
+            };
             return Err(format!("a range must run upwards; {fix}"));
         }
-        let step =
-            step.map_or(Some(1), digits).filter(|step| *step > 0).ok_or("a step must be a whole number from 1")?;
-        Ok((first..=last).step_by(step as usize).fold(0, |bits, value| bits | 1 << value))
+        let step = step
+            .map_or(Some(1), digits)
+            .filter(|step| *step > 0)
+            .ok_or("a step must be a whole number from 1")?;
+        Ok((first..=last)
+            .step_by(step as usize)
+            .fold(0, |bits, value| bits | 1 << value))
     }
 
     fn value(&self, text: &str) -> std::result::Result<i64, String> {
         let named = || {
-            (self.low..).zip(self.names).find(|(_, name)| name[..3].eq_ignore_ascii_case(text)).map(|(value, _)| value)
+            (self.low..)
+                .zip(self.names)
+                .find(|(_, name)| name[..3].eq_ignore_ascii_case(text))
+                .map(|(value, _)| value)
         };
-        digits(text).or_else(named).filter(|value| (self.low..=self.high).contains(value)).ok_or_else(|| {
-            let names = self.names.get(1).map(|name| format!(", or three-letter names such as {}", &name[..3]));
-            format!("values are {}-{}{}", self.low, self.high, names.unwrap_or_default())
-        })
+        digits(text)
+            .or_else(named)
+            .filter(|value| (self.low..=self.high).contains(value))
+            .ok_or_else(|| {
+                let names = self
+                    .names
+                    .get(1)
+                    .map(|name| format!(", or three-letter names such as {}", &name[..3]));
+                format!(
+                    "values are {}-{}{}",
+                    self.low,
+                    self.high,
+                    names.unwrap_or_default()
+                )
+            })
     }
 }
 
@@ -121,7 +166,10 @@ impl Expression {
             return Err(format!("it is longer than the limit of {MAX_BYTES} bytes"));
         }
         let text = typed.split_whitespace().collect::<Vec<_>>().join(" ");
-        let spelled_out = match SHORTHANDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&text)) {
+        let spelled_out = match SHORTHANDS
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(&text))
+        {
             Some((_, fields)) => fields,
             None if text.starts_with('@') => {
                 let suggestion = text::suggestion(&text, SHORTHANDS.iter().map(|(name, _)| *name));
@@ -135,9 +183,21 @@ impl Expression {
         let fields: Vec<_> = spelled_out.split_whitespace().collect();
         let [minute, hour, day, month, weekday] = fields[..] else {
             let expected = "expected 5 fields (minute hour day-of-month month day-of-week)";
-            return Err(format!("{expected}, got {} in {}", fields.len(), quote(&text)));
+            return Err(format!(
+                "{expected}, got {} in {}",
+                fields.len(),
+                quote(&text)
+            ));
         };
-        let field = |name, low, high, names, text| Position { name, low, high, names }.field(text);
+        let field = |name, low, high, names, text| {
+            Position {
+                name,
+                low,
+                high,
+                names,
+            }
+            .field(text)
+        };
         let mut expression = Expression {
             minute: field("minute", 0, 59, &[], minute)?,
             hour: field("hour", 0, 23, &[], hour)?,
@@ -157,14 +217,25 @@ impl Expression {
     }
 
     fn matches_day(&self, days: i64, date: Date) -> bool {
-        let (by_date, by_weekday) = (self.day.has(date.day), self.weekday.has(Date::weekday(days)));
+        let (by_date, by_weekday) = (
+            self.day.has(date.day),
+            self.weekday.has(Date::weekday(days)),
+        );
         let needs_both = self.day.starts_with_star || self.weekday.starts_with_star;
-        self.month.has(date.month) && if needs_both { by_date && by_weekday } else { by_date || by_weekday }
+        self.month.has(date.month)
+            && if needs_both {
+                by_date && by_weekday
+            } else {
+                by_date || by_weekday
+            }
     }
 
     /// The first matching minute in `from..=until`.
     pub fn first_match(&self, from: i64, until: i64) -> Option<i64> {
-        let (mut days, mut earliest) = (from.div_euclid(MINUTES_A_DAY), from.rem_euclid(MINUTES_A_DAY));
+        let (mut days, mut earliest) = (
+            from.div_euclid(MINUTES_A_DAY),
+            from.rem_euclid(MINUTES_A_DAY),
+        );
         while days * MINUTES_A_DAY <= until {
             let date = Date::from_days(days);
             if self.matches_day(days, date)
@@ -175,7 +246,12 @@ impl Expression {
             days = if self.month.has(date.month) {
                 days + 1
             } else {
-                Date { month: date.month + 1, day: 1, ..date }.days()
+                Date {
+                    month: date.month + 1,
+                    day: 1,
+                    ..date
+                }
+                .days()
             };
             earliest = 0;
         }
@@ -196,8 +272,11 @@ impl Expression {
             // The rest of this hour in one step.
             let span = (59 - first.rem_euclid(60)).min(until - first);
             let matches = self.minute.bits >> first.rem_euclid(60) & ((2 << span) - 1);
-            (count, last, from) =
-                (count + i64::from(matches.count_ones()), Some(first + i64::from(matches.ilog2())), first + span + 1);
+            (count, last, from) = (
+                count + i64::from(matches.count_ones()),
+                Some(first + i64::from(matches.ilog2())),
+                first + span + 1,
+            );
         }
         (count, last)
     }

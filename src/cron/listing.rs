@@ -12,7 +12,9 @@ pub const FIRING_IS_OFF: &str =
 
 fn record((task, next): &(Task, Occurrence), now: Time) -> Json {
     let age_days = (now.0 - task.created.0).max(0) as f64 / DAY as f64;
-    let held_until = task.claimable_at(*next, None).filter(|until| next.due <= now && now < *until);
+    let held_until = task
+        .claimable_at(*next, None)
+        .filter(|until| next.due <= now && now < *until);
     object! {
         "id": &task.id,
         "cron": &task.expression.text,
@@ -30,24 +32,53 @@ fn record((task, next): &(Task, Occurrence), now: Time) -> Json {
 
 /// In the order that they will fire, with damaged files last.
 pub fn json(tasks: &Tasks, now: Time) -> Json {
-    let damaged =
-        tasks.damaged.iter().map(|(id, cause)| object! {"id": id, "nextFireAt": Value::Null, "damaged": cause});
-    Json::list(tasks.live.iter().map(|task| record(task, now)).chain(damaged))
+    let damaged = tasks
+        .damaged
+        .iter()
+        .map(|(id, cause)| object! {"id": id, "nextFireAt": Value::Null, "damaged": cause});
+    Json::list(
+        tasks
+            .live
+            .iter()
+            .map(|task| record(task, now))
+            .chain(damaged),
+    )
 }
 
 pub fn text(tasks: &Tasks, now: Time) -> String {
     let line = |key: &str, json: &Json| match json.as_str() {
         Some(prompt) if key == "prompt" && prompt.len() > PROMPT_BYTES => {
-            format!("{key}: {}", quote(&format!("{}…(truncated)", text::head(prompt, PROMPT_BYTES))))
+            format!(
+                "{key}: {}",
+                quote(&format!("{}…(truncated)", text::head(prompt, PROMPT_BYTES)))
+            )
         }
         Some(value) if key != "prompt" => format!("{key}: {}", text::one_line(value)),
         _ => format!("{key}: {}", json.line()),
     };
     let lines = |record: &Json| {
-        record.members().iter().map(|member| line(&member.key, &member.json)).collect::<Vec<_>>().join("\n")
+        record
+            .members()
+            .iter()
+            .map(|member| line(&member.key, &member.json))
+            .collect::<Vec<_>>()
+            .join("\n")
     };
-    let records: Vec<_> = json(tasks, now).as_list().unwrap_or_default().iter().map(lines).collect();
-    let body = if records.is_empty() { "No cron jobs scheduled.".into() } else { records.join("\n---\n") };
-    let warning = if super::is_disabled() { format!("\n{FIRING_IS_OFF}") } else { String::new() };
+    let records: Vec<_> = json(tasks, now)
+        .as_list()
+        .unwrap_or_default()
+        .iter()
+        .map(lines)
+        .collect();
+    let body = if records.is_empty() {
+        "No cron jobs scheduled.".into()
+    } else {
+        records.join("\n---\n")
+    };
+    let warning = if super::is_disabled() {
+        format!("\n{FIRING_IS_OFF}")
+    } else {
+        String::new()
+    };
     format!("cron_jobs: {}\n{body}{warning}", tasks.live.len())
 }

@@ -18,8 +18,14 @@ pub fn is_disabled() -> bool {
 
 /// The agent session that this command runs in, where the agent says.
 pub fn ambient_session() -> Option<String> {
-    let variables = ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID"];
-    variables.iter().find_map(|name| std::env::var(name).ok().filter(|id| is_session_id(id)))
+    let variables = [
+        "CLAUDE_CODE_SESSION_ID",
+        "CODEX_THREAD_ID",
+        "COPILOT_AGENT_SESSION_ID",
+    ];
+    variables
+        .iter()
+        .find_map(|name| std::env::var(name).ok().filter(|id| is_session_id(id)))
 }
 
 /// Whether `id` is short enough to be stored as a session's. It is never used as a path.

@@ -22,12 +22,16 @@ pub struct Schedule<'a> {
 
 impl<'a> Schedule<'a> {
     pub fn local(expression: &'a Expression) -> Schedule<'a> {
-        Schedule { expression, offset: &|minute| local_offset(minute * 60) / 60 }
+        Schedule {
+            expression,
+            offset: &|minute| local_offset(minute * 60) / 60,
+        }
     }
 
     /// The first fire strictly later than `after`; `None` if the expression never fires.
     pub fn next(&self, after: Time) -> Option<Time> {
-        self.first_from(after.0.div_euclid(MINUTE) + 1).map(|minute| Time(minute * MINUTE))
+        self.first_from(after.0.div_euclid(MINUTE) + 1)
+            .map(|minute| Time(minute * MINUTE))
     }
 
     fn first_from(&self, mut at: i64) -> Option<i64> {
@@ -37,7 +41,10 @@ impl<'a> Schedule<'a> {
             if is_fixed && self.jumps_over_a_match(at, offset) {
                 return Some(at);
             }
-            let candidate = self.expression.first_match(at + offset, limit).map(|reading| reading - offset);
+            let candidate = self
+                .expression
+                .first_match(at + offset, limit)
+                .map(|reading| reading - offset);
             let reach = candidate.unwrap_or(limit).min(at + MINUTES_A_DAY).max(at);
             if (self.offset)(reach) != offset {
                 at = self.change_between(at, reach, offset);
@@ -54,7 +61,11 @@ impl<'a> Schedule<'a> {
 
     fn jumps_over_a_match(&self, at: i64, offset: i64) -> bool {
         let before = (self.offset)(at - 1);
-        before < offset && self.expression.first_match(at + before, at + offset - 1).is_some()
+        before < offset
+            && self
+                .expression
+                .first_match(at + before, at + offset - 1)
+                .is_some()
     }
 
     fn is_second_pass(&self, at: i64, offset: i64) -> bool {
@@ -66,7 +77,11 @@ impl<'a> Schedule<'a> {
     fn change_between(&self, mut before: i64, mut after: i64, offset: i64) -> i64 {
         while after - before > 1 {
             let middle = before + (after - before) / 2;
-            *(if (self.offset)(middle) == offset { &mut before } else { &mut after }) = middle;
+            *(if (self.offset)(middle) == offset {
+                &mut before
+            } else {
+                &mut after
+            }) = middle;
         }
         after
     }
@@ -75,14 +90,24 @@ impl<'a> Schedule<'a> {
     pub fn count(&self, after: Time, until: Time) -> (i64, Option<Time>) {
         let (mut counted_to, until) = (after.0.div_euclid(MINUTE), until.0.div_euclid(MINUTE));
         let (mut count, mut last) = (0, None);
-        while let Some(fire) = self.first_from(counted_to + 1).filter(|fire| *fire <= until) {
+        while let Some(fire) = self
+            .first_from(counted_to + 1)
+            .filter(|fire| *fire <= until)
+        {
             // From a fire to the next clock change, readings and fires are one to one.
             let (offset, reach) = ((self.offset)(fire), until.min(fire + MINUTES_A_DAY));
-            counted_to =
-                if (self.offset)(reach) == offset { reach } else { self.change_between(fire, reach, offset) - 1 };
-            let (more, last_reading) = self.expression.count_matches(fire + offset + 1, counted_to + offset);
+            counted_to = if (self.offset)(reach) == offset {
+                reach
+            } else {
+                self.change_between(fire, reach, offset) - 1
+            };
+            let (more, last_reading) = self
+                .expression
+                .count_matches(fire + offset + 1, counted_to + offset);
             count += 1 + more;
-            last = Some(Time(last_reading.map_or(fire, |reading| reading - offset) * MINUTE));
+            last = Some(Time(
+                last_reading.map_or(fire, |reading| reading - offset) * MINUTE,
+            ));
         }
         (count, last)
     }

@@ -42,26 +42,41 @@ pub fn folder(project: &Project) -> Result<Option<Folder>> {
 impl Tasks {
     /// Reads the tasks without the lock.
     pub fn read(project: &Project, now: Time) -> Result<Tasks> {
-        folder(project)?.map_or(Ok(Tasks::default()), |folder| Tasks::read_from(&folder, now))
+        folder(project)?.map_or(Ok(Tasks::default()), |folder| {
+            Tasks::read_from(&folder, now)
+        })
     }
 
     fn read_from(folder: &Folder, now: Time) -> Result<Tasks> {
         let mut tasks = Tasks::default();
         for entry in fs::read_dir(folder.path()).on("read", folder.path())? {
-            let name = entry.on("read", folder.path())?.file_name().to_string_lossy().into_owned();
+            let name = entry
+                .on("read", folder.path())?
+                .file_name()
+                .to_string_lossy()
+                .into_owned();
             let Some(id) = name.strip_suffix(".json").filter(|id| is_id(id)) else {
-                tasks.litter.extend((name.starts_with('.') && name.ends_with(".json.tmp")).then_some(name));
+                tasks
+                    .litter
+                    .extend((name.starts_with('.') && name.ends_with(".json.tmp")).then_some(name));
                 continue;
             };
             match read_task(folder, id, now) {
-                Ok(Some((task, next))) if task.is_abandoned(next, now) => tasks.abandoned.push(task.id),
-                Ok(task) => tasks.live.extend(task),
-                Err(cause) => {
-                    tasks.damaged.insert(tasks.damaged.partition_point(|(other, _)| **other < *id), (id.into(), cause))
+                Ok(Some((task, next))) if task.is_abandoned(next, now) => {
+                    tasks.abandoned.push(task.id)
                 }
+                Ok(task) => tasks.live.extend(task),
+                Err(cause) => tasks.damaged.insert(
+                    tasks.damaged.partition_point(|(other, _)| **other < *id),
+                    (id.into(), cause),
+                ),
             }
         }
-        tasks.live.sort_unstable_by(|(one, first), (other, second)| (first.due, &one.id).cmp(&(second.due, &other.id)));
+        tasks
+            .live
+            .sort_unstable_by(|(one, first), (other, second)| {
+                (first.due, &one.id).cmp(&(second.due, &other.id))
+            });
         Ok(tasks)
     }
 
@@ -71,12 +86,23 @@ impl Tasks {
 }
 
 /// `None` if the file has gone since it was listed.
-fn read_task(folder: &Folder, id: &str, now: Time) -> std::result::Result<Option<(Task, Occurrence)>, String> {
+fn read_task(
+    folder: &Folder,
+    id: &str,
+    now: Time,
+) -> std::result::Result<Option<(Task, Occurrence)>, String> {
     let name = file(id);
-    let Some(bytes) = folder.read(&name, MAX_FILE_BYTES).map_err(|error| error.0)? else { return Ok(None) };
+    let Some(bytes) = folder
+        .read(&name, MAX_FILE_BYTES)
+        .map_err(|error| error.0)?
+    else {
+        return Ok(None);
+    };
     let json = json::parse(&bytes).map_err(|flaw| json::describe(&name, &bytes, vec![flaw]))?;
     let task = Task::from_json(id, json).map_err(|cause| format!("{name}: {cause}"))?;
-    let next = task.next(now).ok_or_else(|| format!("{name}: {} never fires", quote(&task.expression.text)))?;
+    let next = task
+        .next(now)
+        .ok_or_else(|| format!("{name}: {} never fires", quote(&task.expression.text)))?;
     Ok(Some((task, next)))
 }
 
@@ -91,13 +117,22 @@ impl Locked {
     pub fn take(project: &Project, patience: Duration) -> Result<Locked> {
         let state = project.store.create()?;
         let lock = state.lock(LOCK, patience)?;
-        Ok(Locked { folder: state.create_child(FOLDER)?, state, _lock: lock })
+        Ok(Locked {
+            folder: state.create_child(FOLDER)?,
+            state,
+            _lock: lock,
+        })
     }
 
     /// Reads the tasks, and clears away what is no longer one.
     pub fn tasks(&self, now: Time) -> Result<Tasks> {
         let tasks = Tasks::read_from(&self.folder, now)?;
-        for name in tasks.abandoned.iter().map(|id| file(id)).chain(tasks.litter.iter().cloned()) {
+        for name in tasks
+            .abandoned
+            .iter()
+            .map(|id| file(id))
+            .chain(tasks.litter.iter().cloned())
+        {
             self.folder.remove(&name)?;
         }
         Ok(tasks)
@@ -108,13 +143,19 @@ impl Locked {
     }
 
     pub fn stage(&self, task: &Task) -> Result<Staged> {
-        self.folder.stage_durably(&file(&task.id), task.to_json().pretty().as_bytes())
+        self.folder
+            .stage_durably(&file(&task.id), task.to_json().pretty().as_bytes())
     }
 
     /// Puts staged tasks in place and removes the tasks `finished`, durably.
     pub fn commit(&self, staged: Vec<Staged>, finished: &[&str]) -> Result<()> {
-        staged.into_iter().try_for_each(Staged::commit).on("write in", self.folder.path())?;
-        finished.iter().try_for_each(|id| self.folder.remove(&file(id)).map(drop))?;
+        staged
+            .into_iter()
+            .try_for_each(Staged::commit)
+            .on("write in", self.folder.path())?;
+        finished
+            .iter()
+            .try_for_each(|id| self.folder.remove(&file(id)).map(drop))?;
         self.folder.sync()
     }
 }
@@ -122,10 +163,17 @@ impl Locked {
 /// Deletes a task, damaged or not, and says so.
 pub fn delete(project: &Project, id: &str) -> Result<String> {
     if !is_id(id) {
-        refuse!("Invalid cron job id {}: an id is 8 lower-case hex digits; see the list", quote(id));
+        refuse!(
+            "Invalid cron job id {}: an id is 8 lower-case hex digits; see the list",
+            quote(id)
+        );
     }
-    let locked = folder(project)?.map(|_| Locked::take(project, PATIENCE)).transpose()?;
-    let Some(locked) = locked.filter(|locked| locked.has(id)) else { refuse!("No cron job with id {id}.") };
+    let locked = folder(project)?
+        .map(|_| Locked::take(project, PATIENCE))
+        .transpose()?;
+    let Some(locked) = locked.filter(|locked| locked.has(id)) else {
+        refuse!("No cron job with id {id}.")
+    };
     locked.commit(Vec::new(), &[id])?;
     Ok(format!("Deleted cron job {id}."))
 }

@@ -54,7 +54,10 @@ pub struct Fire<'a> {
 }
 
 pub fn is_id(text: &str) -> bool {
-    text.len() == 8 && text.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
+    text.len() == 8
+        && text
+            .bytes()
+            .all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 impl Task {
@@ -62,20 +65,34 @@ impl Task {
     pub fn from_json(id: &str, mut json: Json) -> Result<Task, String> {
         let wrong = |key| format!("\"{key}\" is missing or has the wrong type");
         let mut text = |key| json.take_as(key, Json::into_string).map_err(wrong);
-        let (stored_id, cron, prompt, pin, owner) =
-            (text("id")?, text("cron")?, text("prompt")?, text("session")?, text("owner")?);
+        let (stored_id, cron, prompt, pin, owner) = (
+            text("id")?,
+            text("cron")?,
+            text("prompt")?,
+            text("session")?,
+            text("owner")?,
+        );
         let mut switch = |key| json.take_as(key, |json| json.as_bool()).map_err(wrong);
-        let (recurring, keep) = (switch("recurring")?.unwrap_or(true), switch("keep")?.unwrap_or(false));
+        let (recurring, keep) = (
+            switch("recurring")?.unwrap_or(true),
+            switch("keep")?.unwrap_or(false),
+        );
         let stamp = |json: Json| {
-            json.as_f64().filter(|stamp| (0.0..LATEST_STAMP).contains(stamp)).map(|stamp| Time(stamp as i64))
+            json.as_f64()
+                .filter(|stamp| (0.0..LATEST_STAMP).contains(stamp))
+                .map(|stamp| Time(stamp as i64))
         };
         let mut time = |key| json.take_as(key, stamp).map_err(wrong);
-        let (created, last_fired, exact) =
-            (time("createdAt")?.ok_or_else(|| wrong("createdAt"))?, time("lastFiredAt")?, time("fireAt")?);
+        let (created, last_fired, exact) = (
+            time("createdAt")?.ok_or_else(|| wrong("createdAt"))?,
+            time("lastFiredAt")?,
+            time("fireAt")?,
+        );
         if stored_id.as_deref() != Some(id) {
             return Err("its \"id\" differs from its file name".into());
         }
-        let expression = Expression::parse(&cron.ok_or_else(|| wrong("cron"))?).map_err(|error| error.0)?;
+        let expression =
+            Expression::parse(&cron.ok_or_else(|| wrong("cron"))?).map_err(|error| error.0)?;
         let prompt = prompt.ok_or_else(|| wrong("prompt"))?;
         let recurring = recurring && exact.is_none();
         Ok(Task {
@@ -104,7 +121,10 @@ impl Task {
     }
 
     pub fn human_schedule(&self) -> String {
-        self.exact.map_or_else(|| self.expression.describe(), |time| format!("once at {}", time.local(false)))
+        self.exact.map_or_else(
+            || self.expression.describe(),
+            |time| format!("once at {}", time.local(false)),
+        )
     }
 
     /// Whether a delivery at `now` is its last, for age.
@@ -115,9 +135,14 @@ impl Task {
     /// `None` if its expression never fires.
     pub fn next(&self, now: Time) -> Option<Occurrence> {
         if let Some(exact) = self.exact {
-            return Some(Occurrence { ideal: exact, due: exact });
+            return Some(Occurrence {
+                ideal: exact,
+                due: exact,
+            });
         }
-        let cursor = self.last_fired.filter(|cursor| cursor.0 <= now.0 + MAX_CLOCK_STEP);
+        let cursor = self
+            .last_fired
+            .filter(|cursor| cursor.0 <= now.0 + MAX_CLOCK_STEP);
         self.after(cursor.map_or(self.created, |cursor| cursor.max(self.created)))
     }
 
@@ -125,13 +150,18 @@ impl Task {
     fn after(&self, start: Time) -> Option<Occurrence> {
         let schedule = Schedule::local(&self.expression);
         let ideal = schedule.next(start)?;
-        let fraction = f64::from(u32::from_str_radix(&self.id, 16).unwrap_or(0)) / (1u64 << 32) as f64;
+        let fraction =
+            f64::from(u32::from_str_radix(&self.id, 16).unwrap_or(0)) / (1u64 << 32) as f64;
         let shifted = |by: i64| Time((ideal.0 as f64 + fraction * by as f64) as i64);
         let due = if self.recurring {
-            shifted(schedule.next(ideal).map_or(MAX_DELAY, |following| MAX_DELAY.min((following.0 - ideal.0) / 10)))
+            shifted(schedule.next(ideal).map_or(MAX_DELAY, |following| {
+                MAX_DELAY.min((following.0 - ideal.0) / 10)
+            }))
         } else {
             let is_round = ideal.on_local_clock().0 % (30 * MINUTE) == 0;
-            Some(shifted(-MAX_ADVANCE)).filter(|early| is_round && *early >= self.created).unwrap_or(ideal)
+            Some(shifted(-MAX_ADVANCE))
+                .filter(|early| is_round && *early >= self.created)
+                .unwrap_or(ideal)
         };
         Some(Occurrence { ideal, due })
     }
@@ -151,11 +181,17 @@ impl Task {
 
     /// Coalesces `first`, which is due, with the later occurrences that are due too.
     pub fn fire(&self, first: Occurrence, now: Time) -> Fire<'_> {
-        let mut fire =
-            Fire { task: self, due: first.due, count: 1, last_ideal: first.ideal, is_stale: self.is_stale(now) };
+        let mut fire = Fire {
+            task: self,
+            due: first.due,
+            count: 1,
+            last_ideal: first.ideal,
+            is_stale: self.is_stale(now),
+        };
         if self.recurring {
             // Jitter can hold back only the most recent ones, so the rest are counted in bulk.
-            let (older, last) = Schedule::local(&self.expression).count(first.ideal, Time(now.0 - MAX_DELAY));
+            let (older, last) =
+                Schedule::local(&self.expression).count(first.ideal, Time(now.0 - MAX_DELAY));
             (fire.count, fire.last_ideal) = (1 + older, last.unwrap_or(first.ideal));
             while let Some(next) = self.after(fire.last_ideal).filter(|next| next.due <= now) {
                 (fire.count, fire.last_ideal) = (fire.count + 1, next.ideal);

@@ -41,8 +41,17 @@ pub fn wait(
             }
             settled_stamp = None;
         }
-        let Some(longest) = may_nap(next_claim.is_some()) else { break };
-        if wait_hangup(output, until_due.filter(|until| !until.is_zero()).unwrap_or(NAP).min(NAP).min(longest)) {
+        let Some(longest) = may_nap(next_claim.is_some()) else {
+            break;
+        };
+        if wait_hangup(
+            output,
+            until_due
+                .filter(|until| !until.is_zero())
+                .unwrap_or(NAP)
+                .min(NAP)
+                .min(longest),
+        ) {
             break;
         }
     }

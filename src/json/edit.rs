@@ -8,8 +8,15 @@ use std::ops::Range;
 /// The byte ranges of a container's items, keys included.
 fn spans(container: &Json) -> Vec<Range<usize>> {
     match container.as_list() {
-        Some(items) => items.iter().map(|item| item.start as usize..item.end as usize).collect(),
-        None => container.members().iter().map(|member| member.key_start as usize..member.json.end as usize).collect(),
+        Some(items) => items
+            .iter()
+            .map(|item| item.start as usize..item.end as usize)
+            .collect(),
+        None => container
+            .members()
+            .iter()
+            .map(|member| member.key_start as usize..member.json.end as usize)
+            .collect(),
     }
 }
 
@@ -21,9 +28,13 @@ fn indentation(text: &str, at: usize) -> &str {
 
 /// `json` in the file's own style, for a line that starts with `indent`.
 fn render(text: &str, json: &Json, indent: &str) -> String {
-    let first_indent = text.match_indices('"').next().map(|(at, _)| indentation(text, at));
+    let first_indent = text
+        .match_indices('"')
+        .next()
+        .map(|(at, _)| indentation(text, at));
     let unit = first_indent.filter(|unit| !unit.is_empty()).unwrap_or("  ");
-    json.indented(unit).replace('\n', &format!("{}{indent}", line_ending(text)))
+    json.indented(unit)
+        .replace('\n', &format!("{}{indent}", line_ending(text)))
 }
 
 /// Adds `json` at the end of `container`; an object takes it under `key`.
@@ -37,16 +48,28 @@ pub fn append(text: &str, container: &Json, key: Option<&str>, json: &Json) -> S
         let interior = &wrapped[1..wrapped.len() - 1];
         let (lead, rest) = interior.split_at(interior.len() - interior.trim_start().len());
         let comments = text[opener + 1..closer].trim_end();
-        return format!("{}{comments}{lead}{label}{rest}{}", &text[..=opener], &text[closer..]);
+        return format!(
+            "{}{comments}{lead}{label}{rest}{}",
+            &text[..=opener],
+            &text[closer..]
+        );
     };
     if !text[opener..closer].contains(['\n', '\r']) {
-        return format!("{}, {label}{}{}", &text[..last.end], json.line(), &text[last.end..]);
+        return format!(
+            "{}, {label}{}{}",
+            &text[..last.end],
+            json.line(),
+            &text[last.end..]
+        );
     }
     let indent = indentation(text, last.start);
     // Comments after the last item stay with it.
     let comments = text[last.end..closer].trim_end();
     let (before, after) = (&text[..last.end], &text[last.end + comments.len()..]);
-    format!("{before},{comments}{newline}{indent}{label}{}{after}", render(text, json, indent))
+    format!(
+        "{before},{comments}{newline}{indent}{label}{}{after}",
+        render(text, json, indent)
+    )
 }
 
 /// Takes item `index` out of `container`, with its comma and the white space before it.
@@ -55,10 +78,20 @@ pub fn remove(text: &str, container: &Json, index: usize) -> String {
     let item = &spans[index];
     let before = text[..item.start].trim_end();
     // A line comment before the item needs its line end, unless another follows.
-    let ends_line = text[item.end..].trim_start_matches([',', ' ', '\t']).starts_with(['\n', '\r']);
+    let ends_line = text[item.end..]
+        .trim_start_matches([',', ' ', '\t'])
+        .starts_with(['\n', '\r']);
     let starts_line = text[before.len()..item.start].contains(['\n', '\r']);
-    let after_comment = starts_line && before.rsplit(['\n', '\r']).next().is_some_and(|line| line.contains("//"));
-    let start = if after_comment && !ends_line { item.start } else { before.len() };
+    let after_comment = starts_line
+        && before
+            .rsplit(['\n', '\r'])
+            .next()
+            .is_some_and(|line| line.contains("//"));
+    let start = if after_comment && !ends_line {
+        item.start
+    } else {
+        before.len()
+    };
     let comma_after = |span: &Range<usize>| skip_trivia(text, span.end, true);
     if index + 1 < spans.len() {
         let comma = comma_after(item);

@@ -9,14 +9,25 @@ pub struct Flaw {
 
 impl Flaw {
     pub(super) fn new(at: usize, message: impl Into<String>) -> Flaw {
-        Flaw { at, message: message.into() }
+        Flaw {
+            at,
+            message: message.into(),
+        }
     }
 }
 
 /// One `PLACE:LINE:COLUMN: MESSAGE` line for each flaw in `source`, in order.
 pub fn describe(place: &str, source: &[u8], mut flaws: Vec<Flaw>) -> String {
     flaws.sort_by_key(|flaw| flaw.at);
-    let (mut line, mut column, mut counted) = (1, 1, if source.starts_with(BOM) { BOM.len() } else { 0 });
+    let (mut line, mut column, mut counted) = (
+        1,
+        1,
+        if source.starts_with(BOM) {
+            BOM.len()
+        } else {
+            0
+        },
+    );
     let lines = flaws.iter().map(|flaw| {
         for at in counted..flaw.at {
             match source[at] {
@@ -36,9 +47,19 @@ pub(super) const BOM: &[u8] = "\u{feff}".as_bytes();
 
 /// `bytes` as text, or the reason that they are not UTF-8.
 pub fn decode(bytes: &[u8]) -> Result<&str, Flaw> {
-    if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, ..] | [_, 0, ..]) {
-        return Err(Flaw::new(0, "the file is not UTF-8 (it looks like UTF-16 or UTF-32); save it as UTF-8"));
+    if matches!(
+        bytes,
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, ..] | [_, 0, ..]
+    ) {
+        return Err(Flaw::new(
+            0,
+            "the file is not UTF-8 (it looks like UTF-16 or UTF-32); save it as UTF-8",
+        ));
     }
-    str::from_utf8(bytes)
-        .map_err(|error| Flaw::new(error.valid_up_to(), "the file is not UTF-8 here; save it as UTF-8"))
+    str::from_utf8(bytes).map_err(|error| {
+        Flaw::new(
+            error.valid_up_to(),
+            "the file is not UTF-8 here; save it as UTF-8",
+        )
+    })
 }

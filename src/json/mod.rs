@@ -67,35 +67,59 @@ impl Json {
 
     /// This object followed by the members of `other`.
     pub fn with_all(mut self, other: &Json) -> Json {
-        other.members().iter().for_each(|member| self.push(&member.key, member.json.clone()));
+        other
+            .members()
+            .iter()
+            .for_each(|member| self.push(&member.key, member.json.clone()));
         self
     }
 
     fn push(&mut self, key: &str, json: Json) {
         if let Value::Object(members) = &mut self.value {
-            members.push(Member { key: key.into(), key_start: 0, json });
+            members.push(Member {
+                key: key.into(),
+                key_start: 0,
+                json,
+            });
         }
     }
 
     pub fn get(&self, key: &str) -> Option<&Json> {
-        self.members().iter().find(|member| member.key == key).map(|member| &member.json)
+        self.members()
+            .iter()
+            .find(|member| member.key == key)
+            .map(|member| &member.json)
     }
 
     /// Moves a member out of this object. Null counts as absent.
     pub fn take(&mut self, key: &str) -> Option<Json> {
-        let Value::Object(members) = &mut self.value else { return None };
-        let taken = members.swap_remove(members.iter().position(|member| member.key == key)?).json;
+        let Value::Object(members) = &mut self.value else {
+            return None;
+        };
+        let taken = members
+            .swap_remove(members.iter().position(|member| member.key == key)?)
+            .json;
         (!matches!(taken.value, Value::Null)).then_some(taken)
     }
 
     /// Moves a member out and converts it; the error is `key`, whose value has the wrong type.
-    pub fn take_as<'k, T>(&mut self, key: &'k str, convert: fn(Json) -> Option<T>) -> Result<Option<T>, &'k str> {
-        self.take(key).map(|json| convert(json).ok_or(key)).transpose()
+    pub fn take_as<'k, T>(
+        &mut self,
+        key: &'k str,
+        convert: fn(Json) -> Option<T>,
+    ) -> Result<Option<T>, &'k str> {
+        self.take(key)
+            .map(|json| convert(json).ok_or(key))
+            .transpose()
     }
 
     /// An object's members; none for any other value.
     pub fn members(&self) -> &[Member] {
-        if let Value::Object(members) = &self.value { members } else { &[] }
+        if let Value::Object(members) = &self.value {
+            members
+        } else {
+            &[]
+        }
     }
 
     pub fn is_object(&self) -> bool {
@@ -103,29 +127,52 @@ impl Json {
     }
 
     pub fn as_list(&self) -> Option<&[Json]> {
-        if let Value::List(items) = &self.value { Some(items) } else { None }
+        if let Value::List(items) = &self.value {
+            Some(items)
+        } else {
+            None
+        }
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        if let Value::Text(text) = &self.value { Some(text) } else { None }
+        if let Value::Text(text) = &self.value {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn into_string(self) -> Option<String> {
-        if let Value::Text(text) = self.value { Some(text) } else { None }
+        if let Value::Text(text) = self.value {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn into_strings(self) -> Option<Vec<String>> {
-        let Value::List(items) = self.value else { return None };
+        let Value::List(items) = self.value else {
+            return None;
+        };
         items.into_iter().map(Json::into_string).collect()
     }
 
     pub fn as_bool(&self) -> Option<bool> {
-        if let Value::Bool(value) = self.value { Some(value) } else { None }
+        if let Value::Bool(value) = self.value {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn as_f64(&self) -> Option<f64> {
-        let Value::Number(digits) = &self.value else { return None };
-        digits.parse().ok().filter(|number: &f64| number.is_finite())
+        let Value::Number(digits) = &self.value else {
+            return None;
+        };
+        digits
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())
     }
 
     /// A whole number, however it is written.

@@ -12,12 +12,24 @@ pub fn parse(bytes: &[u8]) -> Result<Json, Flaw> {
 
 /// As [`parse`], with `//` and `/* */` comments allowed.
 pub fn parse_with_comments(bytes: &[u8]) -> Result<Json, Flaw> {
-    strictly(read(bytes, Dialect { comments: true, skimmed_key: None })?)
+    strictly(read(
+        bytes,
+        Dialect {
+            comments: true,
+            skimmed_key: None,
+        },
+    )?)
 }
 
 /// As [`parse`], but strings under `key` are only checked and come back empty. [`Json::reread`] gets one of them.
 pub fn skim(bytes: &[u8], key: &'static str) -> Result<Json, Flaw> {
-    strictly(read(bytes, Dialect { comments: false, skimmed_key: Some(key) })?)
+    strictly(read(
+        bytes,
+        Dialect {
+            comments: false,
+            skimmed_key: Some(key),
+        },
+    )?)
 }
 
 impl Json {
@@ -44,7 +56,12 @@ struct Dialect {
 
 fn read(bytes: &[u8], dialect: Dialect) -> Result<(Json, Vec<Flaw>), Flaw> {
     let at = if bytes.starts_with(BOM) { BOM.len() } else { 0 };
-    let mut reader = Reader { text: decode(bytes)?, at, dialect, flaws: Vec::new() };
+    let mut reader = Reader {
+        text: decode(bytes)?,
+        at,
+        dialect,
+        flaws: Vec::new(),
+    };
     if reader.next_token().is_none() {
         return Err(Flaw::new(0, "the file is empty; it needs a JSON value"));
     }
@@ -60,7 +77,9 @@ pub(super) fn skip_trivia(text: &str, mut at: usize, comments: bool) -> usize {
     loop {
         at += match &text.as_bytes()[at..] {
             [b' ' | b'\t' | b'\n' | b'\r', ..] => 1,
-            [b'/', b'/', ..] if comments => text[at..].find(['\r', '\n']).unwrap_or(text.len() - at),
+            [b'/', b'/', ..] if comments => {
+                text[at..].find(['\r', '\n']).unwrap_or(text.len() - at)
+            }
             [b'/', b'*', ..] if comments => match text[at + 2..].find("*/") {
                 Some(length) => length + 4,
                 None => return at,
@@ -74,16 +93,25 @@ pub(super) fn skip_trivia(text: &str, mut at: usize, comments: bool) -> usize {
 fn plain_length(bytes: &[u8]) -> usize {
     const EACH: u64 = u64::MAX / 255;
     // Eight bytes at a time. Subtracting borrows into the top bit of the first byte that is below the bound.
-    let below = |word: u64, bound: u8| word.wrapping_sub(EACH * u64::from(bound)) & !word & (EACH * 0x80);
+    let below =
+        |word: u64, bound: u8| word.wrapping_sub(EACH * u64::from(bound)) & !word & (EACH * 0x80);
     let equal = |word: u64, byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
     let (words, rest) = bytes.as_chunks::<8>();
-    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
+    for (index, word) in words
+        .iter()
+        .map(|word| u64::from_le_bytes(*word))
+        .enumerate()
+    {
         let special = below(word, b' ') | equal(word, b'"') | equal(word, b'\\');
         if special != 0 {
             return index * 8 + special.trailing_zeros() as usize / 8;
         }
     }
-    words.len() * 8 + rest.iter().take_while(|byte| !matches!(byte, ..b' ' | b'"' | b'\\')).count()
+    words.len() * 8
+        + rest
+            .iter()
+            .take_while(|byte| !matches!(byte, ..b' ' | b'"' | b'\\'))
+            .count()
 }
 
 struct Reader<'a> {
@@ -121,13 +149,20 @@ impl Reader<'_> {
         let message = match rest.chars().next() {
             None => format!("the file ends where {expected} should be; it may be cut short"),
             _ if starts(&["//", "/*", "#"]) => "JSON has no comments; remove this comment".into(),
-            _ if starts(&["<<<<<<<", "=======", ">>>>>>>"]) => "a merge conflict marker; resolve the conflict".into(),
+            _ if starts(&["<<<<<<<", "=======", ">>>>>>>"]) => {
+                "a merge conflict marker; resolve the conflict".into()
+            }
             Some(mark @ ('\'' | '‘' | '’' | '“' | '”')) => {
                 format!("JSON needs straight double quotes; replace {mark} with \"")
             }
-            Some(found) if found.is_ascii_graphic() => format!("not JSON: expected {expected}, found '{found}'"),
+            Some(found) if found.is_ascii_graphic() => {
+                format!("not JSON: expected {expected}, found '{found}'")
+            }
             Some(found) => {
-                format!("not JSON: expected {expected}, found the character U+{:04X}; remove it", found as u32)
+                format!(
+                    "not JSON: expected {expected}, found the character U+{:04X}; remove it",
+                    found as u32
+                )
             }
         };
         Flaw::new(self.at, message)
@@ -138,7 +173,10 @@ impl Reader<'_> {
         let start = self.at as u32;
         let value = match first {
             Some(b'[' | b'{') if depth == MAX_DEPTH => {
-                return Err(Flaw::new(self.at, format!("nested deeper than the limit of {MAX_DEPTH} levels")));
+                return Err(Flaw::new(
+                    self.at,
+                    format!("nested deeper than the limit of {MAX_DEPTH} levels"),
+                ));
             }
             Some(b'[') => Value::List(self.sequence(b']', |reader| reader.value(depth + 1))?),
             Some(b'{') => {
@@ -151,12 +189,24 @@ impl Reader<'_> {
             _ if self.eat_word("true") => Value::Bool(true),
             _ if self.eat_word("false") => Value::Bool(false),
             _ if self.eat_word("null") => Value::Null,
-            _ => return Err(self.unexpected("a value (a \"string\", number, true, false, null, list or object)")),
+            _ => {
+                return Err(self.unexpected(
+                    "a value (a \"string\", number, true, false, null, list or object)",
+                ));
+            }
         };
-        Ok(Json { value, start, end: self.at as u32 })
+        Ok(Json {
+            value,
+            start,
+            end: self.at as u32,
+        })
     }
 
-    fn sequence<T>(&mut self, closer: u8, item: impl Fn(&mut Self) -> Result<T, Flaw>) -> Result<Vec<T>, Flaw> {
+    fn sequence<T>(
+        &mut self,
+        closer: u8,
+        item: impl Fn(&mut Self) -> Result<T, Flaw>,
+    ) -> Result<Vec<T>, Flaw> {
         let mut items = Vec::new();
         self.at += 1;
         self.next_token();
@@ -187,9 +237,21 @@ impl Reader<'_> {
         }
         if self.dialect.skimmed_key == Some(&key) && self.next_token() == Some(b'"') {
             let (start, value) = (self.at as u32, Value::Text(self.string(false)?));
-            return Ok(Member { key, key_start, json: Json { value, start, end: self.at as u32 } });
+            return Ok(Member {
+                key,
+                key_start,
+                json: Json {
+                    value,
+                    start,
+                    end: self.at as u32,
+                },
+            });
         }
-        Ok(Member { key, key_start, json: self.value(depth)? })
+        Ok(Member {
+            key,
+            key_start,
+            json: self.value(depth)?,
+        })
     }
 
     fn note_duplicates(&mut self, members: &[Member]) {
@@ -197,12 +259,17 @@ impl Reader<'_> {
         for (index, member) in members.iter().enumerate() {
             // Most objects are small, and comparing a few keys is cheaper than a set.
             let repeated = match members.len() {
-                ..=16 => members[..index].iter().any(|earlier| earlier.key == member.key),
-                _ => !seen.get_or_insert_with(std::collections::HashSet::new).insert(member.key.as_str()),
+                ..=16 => members[..index]
+                    .iter()
+                    .any(|earlier| earlier.key == member.key),
+                _ => !seen
+                    .get_or_insert_with(std::collections::HashSet::new)
+                    .insert(member.key.as_str()),
             };
             if repeated {
                 let message = format!("duplicate key {}; keep one of them", quote(&member.key));
-                self.flaws.push(Flaw::new(member.key_start as usize, message));
+                self.flaws
+                    .push(Flaw::new(member.key_start as usize, message));
             }
         }
     }
@@ -224,9 +291,16 @@ impl Reader<'_> {
     }
 
     fn digits(&mut self) -> Result<(), Flaw> {
-        let count = self.text[self.at..].bytes().take_while(u8::is_ascii_digit).count();
+        let count = self.text[self.at..]
+            .bytes()
+            .take_while(u8::is_ascii_digit)
+            .count();
         self.at += count;
-        if count == 0 { Err(self.unexpected("a digit")) } else { Ok(()) }
+        if count == 0 {
+            Err(self.unexpected("a digit"))
+        } else {
+            Ok(())
+        }
     }
 
     fn string(&mut self, keep: bool) -> Result<String, Flaw> {
@@ -247,7 +321,10 @@ impl Reader<'_> {
                 Some(b'"') => break self.at += 1,
                 Some(b'\\') => string.extend(Some(self.escape()?).filter(|_| keep)),
                 None | Some(b'\n' | b'\r') => {
-                    return Err(Flaw::new(opening, "this string does not end on its line; add the closing \""));
+                    return Err(Flaw::new(
+                        opening,
+                        "this string does not end on its line; add the closing \"",
+                    ));
                 }
                 Some(byte) => {
                     return Err(Flaw::new(
@@ -275,14 +352,22 @@ impl Reader<'_> {
             self.at += 6;
         }
         Ok(char::from_u32(code).unwrap_or_else(|| {
-            self.flaws
-                .push(Flaw::new(start, "half of a surrogate pair is not a character; remove it or add the other half"));
+            self.flaws.push(Flaw::new(
+                start,
+                "half of a surrogate pair is not a character; remove it or add the other half",
+            ));
             char::REPLACEMENT_CHARACTER
         }))
     }
 
     fn code_unit(&self) -> Option<u32> {
-        let digits = self.text.as_bytes().get(self.at..self.at + 6)?.strip_prefix(br"\u")?;
-        digits.iter().try_fold(0, |code, digit| Some(code * 16 + char::from(*digit).to_digit(16)?))
+        let digits = self
+            .text
+            .as_bytes()
+            .get(self.at..self.at + 6)?
+            .strip_prefix(br"\u")?;
+        digits.iter().try_fold(0, |code, digit| {
+            Some(code * 16 + char::from(*digit).to_digit(16)?)
+        })
     }
 }

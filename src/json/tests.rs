@@ -2,7 +2,9 @@ use super::*;
 use crate::seeded::Seeded;
 
 fn random_text(random: &mut Seeded) -> String {
-    let pieces = ["a", "\"", "\\", "/", "\n", "\0", "\u{1b}", "é", "🙂", "\u{2028}", "##[", "//", " "];
+    let pieces = [
+        "a", "\"", "\\", "/", "\n", "\0", "\u{1b}", "é", "🙂", "\u{2028}", "##[", "//", " ",
+    ];
     (0..random.below(5)).map(|_| random.pick(&pieces)).collect()
 }
 
@@ -19,7 +21,10 @@ fn random_value(random: &mut Seeded, depth: usize) -> Json {
 
 fn random_object(random: &mut Seeded, depth: usize) -> Json {
     (0..random.below(4)).fold(object! {}, |object, index| {
-        object.with(&format!("{index}{}", random_text(random)), random_value(random, depth))
+        object.with(
+            &format!("{index}{}", random_text(random)),
+            random_value(random, depth),
+        )
     })
 }
 
@@ -55,9 +60,10 @@ fn damaged_text_is_refused_at_a_real_place_or_reads_as_a_stable_value() {
 
 #[test]
 fn the_grammar_is_strict() {
-    for text in
-        ["01", "1.", ".5", "+1", "1e", "-", "NaN", "[1 2]", "[,]", "{\"a\"}", "{a:1}", "\"\\x\"", "\"\t\"", "1 1"]
-    {
+    for text in [
+        "01", "1.", ".5", "+1", "1e", "-", "NaN", "[1 2]", "[,]", "{\"a\"}", "{a:1}", "\"\\x\"",
+        "\"\t\"", "1 1",
+    ] {
         assert!(parse(text.as_bytes()).is_err(), "{text}");
     }
     assert_eq!(parse(br#""\ud83d\ude42\u00e9\/""#), Ok("🙂é/".into()));
@@ -68,13 +74,23 @@ fn the_grammar_is_strict() {
 fn nesting_stops_at_128() {
     let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
     assert!(parse(nested(128).as_bytes()).is_ok());
-    assert!(parse(nested(129).as_bytes()).unwrap_err().message.contains("128"));
+    assert!(
+        parse(nested(129).as_bytes())
+            .unwrap_err()
+            .message
+            .contains("128")
+    );
 }
 
 #[test]
 fn duplicates_are_found_in_large_objects_too() {
     let members: String = (0..40).map(|index| format!("\"k{index}\": 0, ")).collect();
-    assert!(parse(format!("{{{members}\"k7\": 1}}").as_bytes()).unwrap_err().message.contains("\"k7\""));
+    assert!(
+        parse(format!("{{{members}\"k7\": 1}}").as_bytes())
+            .unwrap_err()
+            .message
+            .contains("\"k7\"")
+    );
 }
 
 #[test]
@@ -94,15 +110,28 @@ fn removing_what_was_appended_gives_the_bytes_back() {
         let text = match random.below(4) {
             0 => object.line(),
             1 => object.indented("\t").replace('\n', "\r\n"),
-            2 => object.pretty().replace("\"last\": 1", "/* a, */ \"last\": 1 // b,"),
+            2 => object
+                .pretty()
+                .replace("\"last\": 1", "/* a, */ \"last\": 1 // b,"),
             _ => format!("\u{feff}{}", object.pretty()),
         };
         let added = random_value(&mut random, 2);
-        let longer = edit::append(&text, &parse_with_comments(text.as_bytes()).unwrap(), Some("new"), &added);
+        let longer = edit::append(
+            &text,
+            &parse_with_comments(text.as_bytes()).unwrap(),
+            Some("new"),
+            &added,
+        );
         let reread = parse_with_comments(longer.as_bytes()).unwrap();
         assert_eq!(reread, object.clone().with("new", added));
         assert_eq!(edit::remove(&longer, &reread, object.members().len()), text);
         let shorter = edit::remove(&longer, &reread, random.below(reread.members().len()));
-        assert_eq!(parse_with_comments(shorter.as_bytes()).unwrap().members().len(), object.members().len());
+        assert_eq!(
+            parse_with_comments(shorter.as_bytes())
+                .unwrap()
+                .members()
+                .len(),
+            object.members().len()
+        );
     }
 }

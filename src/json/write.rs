@@ -57,10 +57,12 @@ impl Json {
     /// A list of plain values that fits after `before` stays on its line, as common formatters would have it.
     fn is_short_list(&self, before: &str) -> bool {
         let is_plain = |item: &Json| item.as_list().is_none() && !item.is_object();
-        self.as_list().is_some_and(|items| items.iter().all(is_plain) && before.ends_with(": ")) && {
-            let column = before.len() - before.rfind('\n').map_or(0, |end| end + 1);
-            column + self.line().len() < WIDTH
-        }
+        self.as_list()
+            .is_some_and(|items| items.iter().all(is_plain) && before.ends_with(": "))
+            && {
+                let column = before.len() - before.rfind('\n').map_or(0, |end| end + 1);
+                column + self.line().len() < WIDTH
+            }
     }
 
     fn write(&self, out: &mut String, unit: Option<&str>, depth: usize) {
@@ -71,29 +73,36 @@ impl Json {
                 (0..depth).for_each(|_| out.push_str(unit));
             }
         };
-        let mut container = |[opener, closer]: [char; 2], items: &mut dyn Iterator<Item = (Option<&str>, &Json)>| {
-            out.push(opener);
-            let mut empty = true;
-            for (key, json) in items {
-                if !std::mem::take(&mut empty) {
-                    out.push_str(if unit.is_some() { "," } else { ", " });
+        let mut container =
+            |[opener, closer]: [char; 2],
+             items: &mut dyn Iterator<Item = (Option<&str>, &Json)>| {
+                out.push(opener);
+                let mut empty = true;
+                for (key, json) in items {
+                    if !std::mem::take(&mut empty) {
+                        out.push_str(if unit.is_some() { "," } else { ", " });
+                    }
+                    new_line(out, depth + 1);
+                    if let Some(key) = key {
+                        write_string(out, key);
+                        out.push_str(": ");
+                    }
+                    json.write(out, unit, depth + 1);
                 }
-                new_line(out, depth + 1);
-                if let Some(key) = key {
-                    write_string(out, key);
-                    out.push_str(": ");
+                if !empty {
+                    new_line(out, depth);
                 }
-                json.write(out, unit, depth + 1);
-            }
-            if !empty {
-                new_line(out, depth);
-            }
-            out.push(closer);
-        };
+                out.push(closer);
+            };
         match &self.value {
             Value::List(items) => container(['[', ']'], &mut items.iter().map(|item| (None, item))),
             Value::Object(members) => {
-                container(['{', '}'], &mut members.iter().map(|member| (Some(member.key.as_str()), &member.json)));
+                container(
+                    ['{', '}'],
+                    &mut members
+                        .iter()
+                        .map(|member| (Some(member.key.as_str()), &member.json)),
+                );
             }
             Value::Null => out.push_str("null"),
             Value::Bool(value) => out.push_str(if *value { "true" } else { "false" }),

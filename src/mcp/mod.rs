@@ -38,17 +38,36 @@ struct Connection<'a> {
 
 /// Serves until the input ends or a signal comes. Runs that are still going are stopped.
 pub fn serve(project: &Project) -> Result<()> {
-    let (signals, input) = (Signals::catch(false).to("catch signals")?, Stream::Input.file());
-    let mut connection =
-        Connection { server: Server::new(project), waiting: Vec::new(), line: Vec::new(), is_oversize: false };
+    let (signals, input) = (
+        Signals::catch(false).to("catch signals")?,
+        Stream::Input.file(),
+    );
+    let mut connection = Connection {
+        server: Server::new(project),
+        waiting: Vec::new(),
+        line: Vec::new(),
+        is_oversize: false,
+    };
     let (mut buffer, mut closed_at) = (vec![0; 64 << 10], None::<Instant>);
     while signals.stop_request().is_none()
         && closed_at.is_none_or(|at| !connection.waiting.is_empty() && at.elapsed() < FAREWELL)
     {
-        let runs = connection.waiting.iter().flat_map(|reply| &reply.running).map(|run| Some(run.as_fd()));
-        let sources: Vec<_> =
-            [closed_at.is_none().then(|| input.as_fd()), Some(signals.as_fd())].into_iter().chain(runs).collect();
-        let ready = wait_readable(&sources, closed_at.map(|at| FAREWELL.saturating_sub(at.elapsed())));
+        let runs = connection
+            .waiting
+            .iter()
+            .flat_map(|reply| &reply.running)
+            .map(|run| Some(run.as_fd()));
+        let sources: Vec<_> = [
+            closed_at.is_none().then(|| input.as_fd()),
+            Some(signals.as_fd()),
+        ]
+        .into_iter()
+        .chain(runs)
+        .collect();
+        let ready = wait_readable(
+            &sources,
+            closed_at.map(|at| FAREWELL.saturating_sub(at.elapsed())),
+        );
         connection.follow_runs(&ready[2..]);
         if ready[0] {
             match (&*input).read(&mut buffer) {
@@ -74,7 +93,11 @@ impl Connection<'_> {
             }
             if self.line.len() > MAX_MESSAGE_BYTES + 1 {
                 (self.line, self.is_oversize) = (Vec::new(), true);
-                self.refuse(None, protocol::INVALID_REQUEST, "the message is larger than the limit of 16 MiB");
+                self.refuse(
+                    None,
+                    protocol::INVALID_REQUEST,
+                    "the message is larger than the limit of 16 MiB",
+                );
             }
             if piece.ends_with(b"\n") && !std::mem::take(&mut self.is_oversize) {
                 let line = std::mem::take(&mut self.line);
@@ -84,7 +107,11 @@ impl Connection<'_> {
     }
 
     fn refuse(&mut self, id: Option<&Json>, code: i64, message: &str) {
-        self.waiting.push(Reply { is_batch: false, ready: vec![failure(id, code, message)], running: Vec::new() });
+        self.waiting.push(Reply {
+            is_batch: false,
+            ready: vec![failure(id, code, message)],
+            running: Vec::new(),
+        });
     }
 
     fn take_message(&mut self, line: &[u8]) {
@@ -100,8 +127,14 @@ impl Connection<'_> {
                 &json::describe("message", line, vec![flaw]),
             );
         }
-        let batch = message.as_list().filter(|batch| !batch.is_empty() && self.server.takes_batches());
-        let mut reply = Reply { is_batch: batch.is_some(), ready: Vec::new(), running: Vec::new() };
+        let batch = message
+            .as_list()
+            .filter(|batch| !batch.is_empty() && self.server.takes_batches());
+        let mut reply = Reply {
+            is_batch: batch.is_some(),
+            ready: Vec::new(),
+            running: Vec::new(),
+        };
         for request in batch.unwrap_or(std::slice::from_ref(&message)) {
             match self.server.answer(request) {
                 Answer::Nothing => {}
@@ -123,7 +156,10 @@ impl Connection<'_> {
     fn follow_runs(&mut self, ready: &[bool]) {
         let mut ready = ready.iter();
         for reply in &mut self.waiting {
-            for run in reply.running.extract_if(.., |run| ready.next() == Some(&true) && !run.read_more()) {
+            for run in reply
+                .running
+                .extract_if(.., |run| ready.next() == Some(&true) && !run.read_more())
+            {
                 reply.ready.extend(run.response(self.server.project));
             }
         }
@@ -131,10 +167,15 @@ impl Connection<'_> {
 
     /// `false` when the client no longer listens.
     fn send_finished(&mut self) -> bool {
-        let finished =
-            self.waiting.extract_if(.., |reply| reply.running.is_empty()).filter(|reply| !reply.ready.is_empty());
+        let finished = self
+            .waiting
+            .extract_if(.., |reply| reply.running.is_empty())
+            .filter(|reply| !reply.ready.is_empty());
         let lines = finished
             .map(|reply| if reply.is_batch { Json::list(reply.ready).line() } else { reply.ready[0].line() } + "\n");
-        Stream::Output.file().write_all(lines.collect::<String>().as_bytes()).is_ok()
+        Stream::Output
+            .file()
+            .write_all(lines.collect::<String>().as_bytes())
+            .is_ok()
     }
 }

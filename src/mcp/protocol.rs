@@ -50,11 +50,15 @@ pub fn failure(id: Option<&Json>, code: i64, message: &str) -> Json {
 
 /// A message's id, if it is a string or a whole number.
 pub fn id_of(message: &Json) -> Option<&Json> {
-    message.get("id").filter(|id| id.as_str().is_some() || id.as_f64().is_some_and(|number| number.trunc() == number))
+    message.get("id").filter(|id| {
+        id.as_str().is_some() || id.as_f64().is_some_and(|number| number.trunc() == number)
+    })
 }
 
 fn error_response(id: Option<&Json>, error: Json) -> Json {
-    object! {"jsonrpc": "2.0"}.with_some("id", id.cloned()).with("error", error)
+    object! {"jsonrpc": "2.0"}
+        .with_some("id", id.cloned())
+        .with("error", error)
 }
 
 fn server_info() -> Json {
@@ -68,9 +72,10 @@ fn supported() -> Json {
 impl Request {
     fn success(&self, mut result: Json) -> Json {
         if self.is_stateless {
-            result = result
-                .with("resultType", "complete")
-                .with("_meta", object! {"io.modelcontextprotocol/serverInfo": server_info()});
+            result = result.with("resultType", "complete").with(
+                "_meta",
+                object! {"io.modelcontextprotocol/serverInfo": server_info()},
+            );
         }
         object! {"jsonrpc": "2.0", "id": self.id.clone(), "result": result}
     }
@@ -97,7 +102,10 @@ impl Request {
 
 impl<'a> Server<'a> {
     pub fn new(project: &'a Project) -> Server<'a> {
-        Server { project, handshake: None }
+        Server {
+            project,
+            handshake: None,
+        }
     }
 
     pub fn takes_batches(&self) -> bool {
@@ -107,19 +115,31 @@ impl<'a> Server<'a> {
     pub fn answer(&mut self, message: &Json) -> Answer {
         let id = id_of(message);
         let no_params = object! {};
-        let params = message.get("params").filter(|params| params.value != Value::Null).unwrap_or(&no_params);
-        let method = message.text("method").filter(|_| message.text("jsonrpc") == Some("2.0"));
+        let params = message
+            .get("params")
+            .filter(|params| params.value != Value::Null)
+            .unwrap_or(&no_params);
+        let method = message
+            .text("method")
+            .filter(|_| message.text("jsonrpc") == Some("2.0"));
         match (method, message.get("id"), id) {
-            (Some("notifications/cancelled"), None, _) => {
-                params.get("requestId").cloned().map_or(Answer::Nothing, Answer::Cancel)
-            }
+            (Some("notifications/cancelled"), None, _) => params
+                .get("requestId")
+                .cloned()
+                .map_or(Answer::Nothing, Answer::Cancel),
             (Some(_), None, _) => Answer::Nothing,
-            (Some(_), _, Some(id)) if !params.is_object() => {
-                Answer::Now(failure(Some(id), INVALID_PARAMS, "params must be an object"))
+            (Some(_), _, Some(id)) if !params.is_object() => Answer::Now(failure(
+                Some(id),
+                INVALID_PARAMS,
+                "params must be an object",
+            )),
+            (Some(method), _, Some(id)) => {
+                self.request(id, method, params).unwrap_or_else(Answer::Now)
             }
-            (Some(method), _, Some(id)) => self.request(id, method, params).unwrap_or_else(Answer::Now),
             // We send no requests, and answering a stray response could start a loop.
-            (None, ..) if message.get("result").or(message.get("error")).is_some() => Answer::Nothing,
+            (None, ..) if message.get("result").or(message.get("error")).is_some() => {
+                Answer::Nothing
+            }
             _ => Answer::Now(failure(
                 id,
                 INVALID_REQUEST,
@@ -129,18 +149,31 @@ impl<'a> Server<'a> {
     }
 
     /// The error is a response too.
-    fn request(&mut self, id: &Json, method: &str, params: &Json) -> std::result::Result<Answer, Json> {
+    fn request(
+        &mut self,
+        id: &Json,
+        method: &str,
+        params: &Json,
+    ) -> std::result::Result<Answer, Json> {
         let meta = |key| params.get("_meta").and_then(|meta| meta.get(key));
-        let is_stateless = method != "initialize" && (method == "server/discover" || meta(VERSION_KEY).is_some());
-        let request = Request { id: id.clone(), is_stateless };
+        let is_stateless =
+            method != "initialize" && (method == "server/discover" || meta(VERSION_KEY).is_some());
+        let request = Request {
+            id: id.clone(),
+            is_stateless,
+        };
         let needs_meta = || {
             request.failure(
                 INVALID_PARAMS,
-                &format!("call initialize first, or give {VERSION_KEY} and {CAPABILITIES_KEY} in _meta"),
+                &format!(
+                    "call initialize first, or give {VERSION_KEY} and {CAPABILITIES_KEY} in _meta"
+                ),
             )
         };
         if is_stateless {
-            let version = meta(VERSION_KEY).and_then(Json::as_str).ok_or_else(needs_meta)?;
+            let version = meta(VERSION_KEY)
+                .and_then(Json::as_str)
+                .ok_or_else(needs_meta)?;
             if version != STATELESS {
                 let data = object! {"supported": supported(), "requested": version};
                 return Err(error_response(
@@ -148,7 +181,9 @@ impl<'a> Server<'a> {
                     object! {"code": UNSUPPORTED_VERSION, "message": "Unsupported protocol version", "data": data},
                 ));
             }
-            meta(CAPABILITIES_KEY).filter(|capabilities| capabilities.is_object()).ok_or_else(needs_meta)?;
+            meta(CAPABILITIES_KEY)
+                .filter(|capabilities| capabilities.is_object())
+                .ok_or_else(needs_meta)?;
         } else if self.handshake.is_none() && !matches!(method, "initialize" | "ping") {
             return Err(needs_meta());
         }
@@ -160,33 +195,57 @@ impl<'a> Server<'a> {
                     .find(|known| params.text("protocolVersion") == Some(known))
                     .unwrap_or(HANDSHAKES[0]);
                 self.handshake = Some(version);
-                request.success(about().with("protocolVersion", version).with("serverInfo", server_info()))
+                request.success(
+                    about()
+                        .with("protocolVersion", version)
+                        .with("serverInfo", server_info()),
+                )
             }
             "server/discover" => request.cacheable(about().with("supportedVersions", supported())),
             "ping" if !is_stateless => request.success(object! {}),
             "tools/list" if params.text("cursor").is_some() => {
                 request.failure(INVALID_PARAMS, "there is only one page")
             }
-            "tools/list" => request.cacheable(object! {"tools": Json::list(TOOLS.iter().map(tools::Tool::definition))}),
+            "tools/list" => request.cacheable(
+                object! {"tools": Json::list(TOOLS.iter().map(tools::Tool::definition))},
+            ),
             "tools/call" => return self.call(request, params),
-            _ => request.failure(UNKNOWN_METHOD, &format!("unknown method {}", quote(crate::text::head(method, 100)))),
+            _ => request.failure(
+                UNKNOWN_METHOD,
+                &format!("unknown method {}", quote(crate::text::head(method, 100))),
+            ),
         }))
     }
 
     fn call(&self, request: Request, params: &Json) -> std::result::Result<Answer, Json> {
         let name = params.text("name").unwrap_or_default();
-        let unknown =
-            || request.failure(INVALID_PARAMS, &format!("unknown tool {}", quote(crate::text::head(name, 100))));
-        let tool = TOOLS.iter().find(|tool| tool.name == name).ok_or_else(unknown)?;
+        let unknown = || {
+            request.failure(
+                INVALID_PARAMS,
+                &format!("unknown tool {}", quote(crate::text::head(name, 100))),
+            )
+        };
+        let tool = TOOLS
+            .iter()
+            .find(|tool| tool.name == name)
+            .ok_or_else(unknown)?;
         let arguments = params.get("arguments").cloned().unwrap_or_default();
         if !arguments.is_object() && arguments.value != Value::Null {
             return Err(request.failure(INVALID_PARAMS, "arguments must be an object"));
         }
-        tool.check(&arguments).map_err(|error| request.tool_result(Err(error)))?;
-        let thread = params.get("_meta").and_then(|meta| meta.text("threadId").or(meta.text("sessionId")));
-        let session = thread.filter(|id| cron::is_session_id(id)).map(String::from).or_else(cron::ambient_session);
+        tool.check(&arguments)
+            .map_err(|error| request.tool_result(Err(error)))?;
+        let thread = params
+            .get("_meta")
+            .and_then(|meta| meta.text("threadId").or(meta.text("sessionId")));
+        let session = thread
+            .filter(|id| cron::is_session_id(id))
+            .map(String::from)
+            .or_else(cron::ambient_session);
         Ok(match tool.action {
-            Action::Quick(act) => Answer::Now(request.tool_result(act(self.project, &arguments, session))),
+            Action::Quick(act) => {
+                Answer::Now(request.tool_result(act(self.project, &arguments, session)))
+            }
             Action::Run => match super::runs::start(self.project, &arguments) {
                 Ok(started) => Answer::Later(started.answering(request)),
                 Err(error) => Answer::Now(request.tool_result(Err(error))),

@@ -30,7 +30,11 @@ pub struct Running {
 pub fn start(project: &Project, arguments: &Json) -> Result<Started> {
     let spawn = || {
         let mut command = Command::new(process::own_path()?);
-        command.arg("-C").arg(project.root()).arg("--registry").arg(&project.registry);
+        command
+            .arg("-C")
+            .arg(project.root())
+            .arg("--registry")
+            .arg(&project.registry);
         if let Some(folder) = project.store.chosen_path() {
             command.arg("--state").arg(folder);
         }
@@ -54,7 +58,12 @@ pub fn start(project: &Project, arguments: &Json) -> Result<Started> {
 
 impl Started {
     pub fn answering(self, request: Request) -> Running {
-        Running { request, run: self, transcript: Vec::new(), is_cancelled: false }
+        Running {
+            request,
+            run: self,
+            transcript: Vec::new(),
+            is_cancelled: false,
+        }
     }
 }
 
@@ -83,7 +92,10 @@ impl Running {
     /// The response for a run that has ended. A cancelled request gets none.
     pub fn response(mut self, project: &Project) -> Option<Json> {
         let code = self.run.child.wait().ok().and_then(|status| status.code());
-        let transcript = String::from(text::tail(&String::from_utf8_lossy(&self.transcript), MAX_TRANSCRIPT_BYTES));
+        let transcript = String::from(text::tail(
+            &String::from_utf8_lossy(&self.transcript),
+            MAX_TRANSCRIPT_BYTES,
+        ));
         // Exit 1 is a finding, which is what the tool is for.
         let result = match code {
             Some(0 | 1) => tools::status(project).map(|status| format!("{transcript}\n{status}")),

@@ -17,7 +17,12 @@ const MAX_LOG_BYTES: u64 = 256 << 10;
 /// Starts `run`, heading its log with `title`. The pipe that it returns ends when the run has saved its results.
 pub fn start(run: Run, options: &Options, title: &str) -> Result<PipeReader> {
     let (mut log, path) = (run.folder.open(LOG)?, run.folder.path().join(LOG));
-    let heading = format!("\n== {} routines {}\n{}\n", Time::now()?, text::one_line(title), opening_line(&run));
+    let heading = format!(
+        "\n== {} routines {}\n{}\n",
+        Time::now()?,
+        text::one_line(title),
+        opening_line(&run)
+    );
     make_room(&log)
         .and_then(|()| log.seek(SeekFrom::End(0)))
         .and_then(|_| log.write_all(heading.as_bytes()))
@@ -28,7 +33,11 @@ pub fn start(run: Run, options: &Options, title: &str) -> Result<PipeReader> {
     let keep = [run.lock.descriptor(), alive.as_raw_fd(), log.as_raw_fd()];
     process::detach(&keep, &log, || {
         let say = |line: String| drop((&log).write_all((text::visible(&line) + "\n").as_bytes()));
-        let ended = run.execute(options, &mut |event| event_line(&event, options, unpainted).into_iter().for_each(say));
+        let ended = run.execute(options, &mut |event| {
+            event_line(&event, options, unpainted)
+                .into_iter()
+                .for_each(say)
+        });
         say(ended.map_or_else(|error| format!("routines: {error}"), |_| closing));
     })
     .to("start a background run")?;

@@ -14,15 +14,26 @@ const DAMAGE_BYTES: usize = 240;
 /// What `status --brief` prints.
 pub fn plain(overview: &Overview) -> String {
     let line = |(name, finding): (&str, &Outcome)| {
-        format!("  {name}: {} at {}. {}", finding.status.name(), one_line(&finding.started), one_line(excerpt(finding)))
+        format!(
+            "  {name}: {} at {}. {}",
+            finding.status.name(),
+            one_line(&finding.started),
+            one_line(excerpt(finding))
+        )
     };
-    compose(headline(overview, "routines"), &mut overview.findings().map(line))
+    compose(
+        headline(overview, "routines"),
+        &mut overview.findings().map(line),
+    )
 }
 
 /// The last line of a result's output, cut short.
 pub fn excerpt(outcome: &Outcome) -> &str {
     let line = last_line(&outcome.output);
-    &line[..line.char_indices().nth(EXCERPT_CHARACTERS).map_or(line.len(), |(at, _)| at)]
+    &line[..line
+        .char_indices()
+        .nth(EXCERPT_CHARACTERS)
+        .map_or(line.len(), |(at, _)| at)]
 }
 
 /// The counts, the routines that have no fresh result, and where to read more. `program` starts this program.
@@ -37,17 +48,31 @@ pub fn headline(overview: &Overview, program: &str) -> String {
         _ => format!("routines: {findings} of {total} need a look"),
     };
     let mut list = |label: &str, wanted: fn(&Row) -> bool| {
-        let names: Vec<_> = overview.rows.iter().filter(|row| wanted(row)).map(Row::name).collect();
+        let names: Vec<_> = overview
+            .rows
+            .iter()
+            .filter(|row| wanted(row))
+            .map(Row::name)
+            .collect();
         if !names.is_empty() {
             line.extend(["; ", label, ": ", &name_list(&names)]);
         }
     };
     list("running", |row| row.is_running);
     list("skipped", |row| row.skip().is_some());
-    list("never run here", |row| row.last.is_none() && !row.is_running);
-    list("due again", |row| row.is_due && row.last.is_some() && row.skip().is_none() && !row.is_running);
-    let summary = overview.project.show(&overview.project.store.path().join(SUMMARY));
-    line += &format!(". Details: {program} status ({}).", text::tail(&one_line(&summary), NAME_LIST_BYTES));
+    list("never run here", |row| {
+        row.last.is_none() && !row.is_running
+    });
+    list("due again", |row| {
+        row.is_due && row.last.is_some() && row.skip().is_none() && !row.is_running
+    });
+    let summary = overview
+        .project
+        .show(&overview.project.store.path().join(SUMMARY));
+    line += &format!(
+        ". Details: {program} status ({}).",
+        text::tail(&one_line(&summary), NAME_LIST_BYTES)
+    );
     if let Some(damage) = overview.damage.first() {
         line += &format!("\n  {}", text::head(&one_line(damage), DAMAGE_BYTES));
     }
@@ -56,10 +81,20 @@ pub fn headline(overview: &Overview, program: &str) -> String {
 
 fn name_list(names: &[&str]) -> String {
     let mut room = NAME_LIST_BYTES;
-    let fitting =
-        names.iter().take_while(|name| room.checked_sub(name.len() + 2).inspect(|left| room = *left).is_some()).count();
+    let fitting = names
+        .iter()
+        .take_while(|name| {
+            room.checked_sub(name.len() + 2)
+                .inspect(|left| room = *left)
+                .is_some()
+        })
+        .count();
     let list = names[..fitting].join(", ");
-    if fitting == names.len() { list } else { format!("{list} and {} more", names.len() - fitting) }
+    if fitting == names.len() {
+        list
+    } else {
+        format!("{list} and {} more", names.len() - fitting)
+    }
 }
 
 /// `heading`, then as many of `lines` as fit, then how many did not.

@@ -45,9 +45,14 @@ impl Capture {
                 }
                 (_, ESCAPE) => Some(Sequence::Begun),
                 (Some(Sequence::Begun), b'[') => Some(Sequence::Control),
-                (Some(Sequence::Begun), b']' | b'P' | b'X' | b'^' | b'_') => Some(Sequence::Command),
-                (Some(Sequence::Begun), b' '..=b'/') | (Some(Sequence::Control), b' '..=b'?') => self.sequence,
-                (Some(Sequence::Begun | Sequence::Control), b'0'..=b'~') | (Some(Sequence::Command), BELL) => None,
+                (Some(Sequence::Begun), b']' | b'P' | b'X' | b'^' | b'_') => {
+                    Some(Sequence::Command)
+                }
+                (Some(Sequence::Begun), b' '..=b'/') | (Some(Sequence::Control), b' '..=b'?') => {
+                    self.sequence
+                }
+                (Some(Sequence::Begun | Sequence::Control), b'0'..=b'~')
+                | (Some(Sequence::Command), BELL) => None,
                 (Some(Sequence::Command), _) => self.sequence,
                 (_, b'\r') => {
                     self.overwrites = true;
@@ -93,8 +98,14 @@ impl Capture {
 
 /// The end of `output` that a result holds.
 pub fn tail(output: &str) -> &str {
-    let by_lines = output.rmatch_indices('\n').nth(TAIL_LINES - 1).map_or(0, |(at, _)| at + 1);
-    let by_characters = output.char_indices().nth_back(TAIL_CHARACTERS - 1).map_or(0, |(at, _)| at);
+    let by_lines = output
+        .rmatch_indices('\n')
+        .nth(TAIL_LINES - 1)
+        .map_or(0, |(at, _)| at + 1);
+    let by_characters = output
+        .char_indices()
+        .nth_back(TAIL_CHARACTERS - 1)
+        .map_or(0, |(at, _)| at);
     &output[by_lines.max(by_characters)..]
 }
 
@@ -120,9 +131,11 @@ mod tests {
     fn the_result_is_plain_and_the_same_wherever_reads_are_split() {
         let mut random = Seeded(6);
         for _ in 0..3000 {
-            let raw: Vec<u8> =
-                (0..random.below(24)).map(|_| random.pick(b"\x1b[]m1a\r\n\x07\xc2\x9b\xc3\xa9\x7f")).collect();
-            let (whole, (first, second)) = (cleaned(&[&raw]), raw.split_at(random.below(raw.len() + 1)));
+            let raw: Vec<u8> = (0..random.below(24))
+                .map(|_| random.pick(b"\x1b[]m1a\r\n\x07\xc2\x9b\xc3\xa9\x7f"))
+                .collect();
+            let (whole, (first, second)) =
+                (cleaned(&[&raw]), raw.split_at(random.below(raw.len() + 1)));
             assert_eq!(cleaned(&[first, second]), whole);
             assert!(!whole.contains(text::is_hidden), "{raw:?}");
         }

@@ -17,8 +17,20 @@ const SECRET_ANYWHERE: &[&str] = &[
     "CREDENTIAL",
     "CONNECTION_STRING",
 ];
-const SECRET_PARTS: &[&str] =
-    &["KEY", "KEYS", "PAT", "AUTH", "AUTHORIZATION", "PASS", "PASSPHRASE", "PWD", "COOKIE", "JWT", "DSN", "WEBHOOK"];
+const SECRET_PARTS: &[&str] = &[
+    "KEY",
+    "KEYS",
+    "PAT",
+    "AUTH",
+    "AUTHORIZATION",
+    "PASS",
+    "PASSPHRASE",
+    "PWD",
+    "COOKIE",
+    "JWT",
+    "DSN",
+    "WEBHOOK",
+];
 /// These lead to credentials or act on a CI job, but are not secret themselves.
 const REMOVED: &[&str] = &[
     "SSH_AUTH_SOCK",
@@ -56,16 +68,27 @@ impl Credentials {
         // git fails if it gets only some of its numbered settings.
         let (mut git_config, mut git_config_is_secret) = (Vec::new(), false);
         for (name, value) in variables {
-            let (upper, value) = (name.to_string_lossy().to_ascii_uppercase(), value.to_string_lossy());
+            let (upper, value) = (
+                name.to_string_lossy().to_ascii_uppercase(),
+                value.to_string_lossy(),
+            );
             let passwords = embedded_secrets(&value);
             found.note_values(passwords.iter().map(|range| &value[range.clone()]));
-            if ["GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_"].iter().any(|start| upper.starts_with(start))
+            if ["GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_"]
+                .iter()
+                .any(|start| upper.starts_with(start))
             {
                 let setting = value.to_ascii_uppercase();
                 git_config_is_secret |= !passwords.is_empty()
-                    || SECRET_ANYWHERE.iter().chain(GIT_CONFIG_SECRETS).any(|word| setting.contains(word));
+                    || SECRET_ANYWHERE
+                        .iter()
+                        .chain(GIT_CONFIG_SECRETS)
+                        .any(|word| setting.contains(word));
                 git_config.push((name, upper.contains("VALUE").then(|| value.into_owned())));
-            } else if REMOVED.iter().chain(REPOSITORY_VARIABLES).any(|known| *known == upper)
+            } else if REMOVED
+                .iter()
+                .chain(REPOSITORY_VARIABLES)
+                .any(|known| *known == upper)
                 || upper.contains("ASKPASS")
             {
                 found.names.push(name);
@@ -85,13 +108,20 @@ impl Credentials {
     }
 
     fn note_values<'a>(&mut self, values: impl Iterator<Item = &'a str>) {
-        self.values.extend(values.map(str::trim).filter(|value| value.len() >= SHORTEST_MASKED).map(String::from));
+        self.values.extend(
+            values
+                .map(str::trim)
+                .filter(|value| value.len() >= SHORTEST_MASKED)
+                .map(String::from),
+        );
     }
 
     /// `text` without the removed values and without the passwords of URLs.
     pub fn mask(&self, text: String) -> String {
-        let known =
-            self.values.iter().flat_map(|value| text.match_indices(value).map(|(at, value)| at..at + value.len()));
+        let known = self.values.iter().flat_map(|value| {
+            text.match_indices(value)
+                .map(|(at, value)| at..at + value.len())
+        });
         let mut secrets: Vec<_> = known.chain(embedded_secrets(&text)).collect();
         if secrets.is_empty() {
             return text;
@@ -119,8 +149,11 @@ fn is_secret_name(upper: &str) -> bool {
 fn embedded_secrets(text: &str) -> Vec<Range<usize>> {
     let secret = |(at, mark): (usize, &str)| {
         let ends_value = |character: char| character.is_whitespace() || "\"'<>".contains(character);
-        let (start, rest) =
-            if mark == ":" { (at + 3, text[at..].strip_prefix("://")?) } else { (at + 1, &text[at + 1..]) };
+        let (start, rest) = if mark == ":" {
+            (at + 3, text[at..].strip_prefix("://")?)
+        } else {
+            (at + 1, &text[at + 1..])
+        };
         let found = match mark {
             ":" => in_user_part(
                 head(rest, LONGEST_SECRET).split(ends_value).next()?,
@@ -130,7 +163,9 @@ fn embedded_secrets(text: &str) -> Vec<Range<usize>> {
         };
         found.map(|found| start + found.start..start + found.end)
     };
-    text.match_indices([':', '?', '&', ';']).filter_map(secret).collect()
+    text.match_indices([':', '?', '&', ';'])
+        .filter_map(secret)
+        .collect()
 }
 
 /// `url` starts after `://`.
@@ -138,11 +173,14 @@ fn in_user_part(url: &str, is_web: bool) -> Option<Range<usize>> {
     let authority = url.split('/').next()?;
     // What follows the colon is no port, so the slash is part of a password.
     let runs_on = || {
-        authority
-            .split_once(':')
-            .is_some_and(|(_, port)| port.starts_with(char::is_alphabetic) || port.ends_with(char::is_alphabetic))
+        authority.split_once(':').is_some_and(|(_, port)| {
+            port.starts_with(char::is_alphabetic) || port.ends_with(char::is_alphabetic)
+        })
     };
-    let user = authority.rsplit_once('@').or_else(|| url.split_once('@').filter(|_| runs_on()))?.0;
+    let user = authority
+        .rsplit_once('@')
+        .or_else(|| url.split_once('@').filter(|_| runs_on()))?
+        .0;
     match user.split_once(':') {
         Some((name, password)) if !password.is_empty() && password != "x-oauth-basic" => {
             Some(name.len() + 1..user.len())
@@ -153,15 +191,25 @@ fn in_user_part(url: &str, is_web: bool) -> Option<Range<usize>> {
 
 /// `rest` starts after `?`, `&` or `;`.
 fn in_parameter(rest: &str, ends_value: impl Fn(char) -> bool) -> Option<Range<usize>> {
-    let length = rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte)).count();
-    let (after, name) = (rest[length..].strip_prefix('=')?, rest[..length].to_ascii_uppercase());
+    let length = rest
+        .bytes()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte))
+        .count();
+    let (after, name) = (
+        rest[length..].strip_prefix('=')?,
+        rest[..length].to_ascii_uppercase(),
+    );
     if !is_secret_name(&name)
         && !["PWD", "SIG"].contains(&name.as_str())
-        && !["SIGNATURE", "ACCOUNTKEY"].iter().any(|end| name.ends_with(end))
+        && !["SIGNATURE", "ACCOUNTKEY"]
+            .iter()
+            .any(|end| name.ends_with(end))
     {
         return None;
     }
-    let value = after.split(|character| ends_value(character) || "&;?".contains(character)).next()?;
+    let value = after
+        .split(|character| ends_value(character) || "&;?".contains(character))
+        .next()?;
     (value.len() >= SHORTEST_MASKED || (name.contains("PASS") && !value.is_empty()))
         .then_some(length + 1..length + 1 + value.len())
 }

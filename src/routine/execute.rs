@@ -56,12 +56,23 @@ impl Executor<'_> {
     pub fn execute(&self, routine: &Routine) -> Option<Outcome> {
         let (began, setting) = (Instant::now(), self.setting);
         let is_missing = |path: &Path| {
-            !path.exists() || setting.confinement.as_ref().is_ok_and(|sandbox| sandbox.files.is_placeholder(path))
+            !path.exists()
+                || setting
+                    .confinement
+                    .as_ref()
+                    .is_ok_and(|sandbox| sandbox.files.is_placeholder(path))
         };
-        let missing: Vec<_> =
-            routine.requires.iter().filter(|path| is_missing(&setting.root.join(path))).cloned().collect();
+        let missing: Vec<_> = routine
+            .requires
+            .iter()
+            .filter(|path| is_missing(&setting.root.join(path)))
+            .cloned()
+            .collect();
         if !missing.is_empty() {
-            return Some(Outcome { note: format!("not here yet: {}", missing.join(", ")), ..Outcome::default() });
+            return Some(Outcome {
+                note: format!("not here yet: {}", missing.join(", ")),
+                ..Outcome::default()
+            });
         }
         let sandbox = match &setting.confinement {
             _ if !routine.confine => Err("\"confine\" is false in the registry"),
@@ -71,37 +82,51 @@ impl Executor<'_> {
             Ok(watch) => watch,
             Err(error) => return Some(self.not_started(routine, &error)),
         };
-        let (code, had_leftovers) = watch.see_through(Duration::from_secs_f64(routine.timeout_s))?;
+        let (code, had_leftovers) =
+            watch.see_through(Duration::from_secs_f64(routine.timeout_s))?;
         if let Some(error) = self.spawner.failure() {
             return Some(self.not_started(routine, &error));
         }
-        let ending = code.is_none().then(|| format!("stopped after the {} s timeout", routine.timeout_s));
+        let ending = code
+            .is_none()
+            .then(|| format!("stopped after the {} s timeout", routine.timeout_s));
         let output = watch.capture.finish(&setting.credentials, ending);
         let mut outcome = classify(routine, setting.root, code, &output, sandbox.is_ok());
         if had_leftovers {
             outcome.add_note("stopped the processes that it left running");
         }
         outcome.output = capture::tail(&output).into();
-        outcome.has_log =
-            outcome.output.len() < output.len() && log::write(setting.state, &routine.name, &output).is_ok();
+        outcome.has_log = outcome.output.len() < output.len()
+            && log::write(setting.state, &routine.name, &output).is_ok();
         outcome.seconds = (began.elapsed().as_secs_f64() * 10.0).round() / 10.0;
-        (outcome.confined, outcome.unconfined_because) = (Some(sandbox.is_ok()), sandbox.err().map(String::from));
+        (outcome.confined, outcome.unconfined_because) =
+            (Some(sandbox.is_ok()), sandbox.err().map(String::from));
         Some(outcome)
     }
 
     fn start(&self, routine: &Routine, sandbox: Option<&Confinement>) -> io::Result<Watch<'_>> {
         let root = self.setting.root;
-        let arguments: Vec<_> = routine.command.iter().map(|argument| program::expand(argument, root)).collect();
+        let arguments: Vec<_> = routine
+            .command
+            .iter()
+            .map(|argument| program::expand(argument, root))
+            .collect();
         let path = match arguments[0].as_bytes().contains(&b'/') {
             true => arguments[0].clone(),
             false => program::find(&arguments[0], root, routine.search_path())
                 .ok_or(io::Error::other("it is not on PATH"))?
                 .into(),
         };
-        let arguments =
-            arguments.into_iter().map(|argument| CString::new(argument.into_vec())).collect::<Result<Vec<_>, _>>()?;
-        let own_variables =
-            variables::of_routine(routine, root, self.temporary, sandbox.map_or(&[], |sandbox| &sandbox.variables));
+        let arguments = arguments
+            .into_iter()
+            .map(|argument| CString::new(argument.into_vec()))
+            .collect::<Result<Vec<_>, _>>()?;
+        let own_variables = variables::of_routine(
+            routine,
+            root,
+            self.temporary,
+            sandbox.map_or(&[], |sandbox| &sandbox.variables),
+        );
         let writes = confine::make_writes(root, &routine.writes);
         let widened = sandbox
             .filter(|_| !writes.is_empty())
@@ -117,15 +142,27 @@ impl Executor<'_> {
             ruleset: widened.as_ref().or(sandbox.map(|sandbox| &sandbox.ruleset)),
         };
         let tree = Tree::start(&self.spawner, &program)?;
-        Ok(Watch { executor: self, tree, output: Some(output), capture: Capture::default(), interrupted: false })
+        Ok(Watch {
+            executor: self,
+            tree,
+            output: Some(output),
+            capture: Capture::default(),
+            interrupted: false,
+        })
     }
 
     fn not_started(&self, routine: &Routine, error: &io::Error) -> Outcome {
         let name = &routine.command[0];
-        let exists = program::find(&program::expand(name, self.setting.root), self.setting.root, routine.search_path())
-            .is_some();
+        let exists = program::find(
+            &program::expand(name, self.setting.root),
+            self.setting.root,
+            routine.search_path(),
+        )
+        .is_some();
         let cause = match error.kind() {
-            io::ErrorKind::NotFound if exists => "its #! line names a missing interpreter, or ends in CR LF".into(),
+            io::ErrorKind::NotFound if exists => {
+                "its #! line names a missing interpreter, or ends in CR LF".into()
+            }
             _ => error.to_string(),
         };
         Outcome {
@@ -150,7 +187,9 @@ struct Watch<'a> {
 impl Watch<'_> {
     /// The leader's code (none after a timeout) and whether it left processes behind; `None` if interrupted.
     fn see_through(&mut self, timeout: Duration) -> Option<(Option<i32>, bool)> {
-        self.follow(timeout, timeout, |watch| watch.tree.code().is_some() || watch.interrupted);
+        self.follow(timeout, timeout, |watch| {
+            watch.tree.code().is_some() || watch.interrupted
+        });
         let (code, interrupted) = (self.tree.code(), self.interrupted);
         if code.is_some() {
             self.follow(DRAIN, RECHECK, |watch| watch.tree.is_gone());
@@ -159,7 +198,9 @@ impl Watch<'_> {
         if !self.tree.is_gone() {
             self.tree.terminate();
             if code.is_none() {
-                self.follow(TIMEOUT_GRACE - SHORT_GRACE, RECHECK, |watch| watch.tree.is_gone() || watch.interrupted);
+                self.follow(TIMEOUT_GRACE - SHORT_GRACE, RECHECK, |watch| {
+                    watch.tree.is_gone() || watch.interrupted
+                });
             }
             self.follow(SHORT_GRACE, RECHECK, |watch| watch.tree.is_gone());
         }
@@ -181,7 +222,11 @@ impl Watch<'_> {
         {
             let run = Some(self.executor.run).filter(|_| !self.interrupted);
             let ready = wait_readable(
-                &[self.output.as_ref().map(AsFd::as_fd), Some(signals.as_fd()), run],
+                &[
+                    self.output.as_ref().map(AsFd::as_fd),
+                    Some(signals.as_fd()),
+                    run,
+                ],
                 Some(left.min(step)),
             );
             if ready[0] {
@@ -197,7 +242,11 @@ impl Watch<'_> {
 
     fn read_output(&mut self) {
         let mut buffer = [0; 16 << 10];
-        match self.output.as_ref().map(|mut output| output.read(&mut buffer)) {
+        match self
+            .output
+            .as_ref()
+            .map(|mut output| output.read(&mut buffer))
+        {
             Some(Ok(count @ 1..)) => self.capture.push(&buffer[..count]),
             _ => self.output = None,
         }

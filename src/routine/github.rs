@@ -17,18 +17,36 @@ pub fn annotation(name: &str, outcome: &Outcome) -> Option<String> {
         Status::Skipped => "notice",
     };
     let message = defuse(format!("{}\n{}", outcome.note, outcome.output).trim_end());
-    let message = message.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    Some(format!("::{level} title=routine {name} ({})::{message}\n", outcome.status.name()))
+    let message = message
+        .replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A");
+    Some(format!(
+        "::{level} title=routine {name} ({})::{message}\n",
+        outcome.status.name()
+    ))
 }
 
 /// `text` with a space inside whatever the runner would take as a command: `::` first on a line, or `##[` anywhere.
 pub fn defuse(text: &str) -> String {
-    let line =
-        |line: &str| if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line.into() };
-    text.split_inclusive('\n').map(line).collect::<String>().replace("##[", "## [")
+    let line = |line: &str| {
+        if line.trim_start().starts_with("::") {
+            line.replacen("::", ": :", 1)
+        } else {
+            line.into()
+        }
+    };
+    text.split_inclusive('\n')
+        .map(line)
+        .collect::<String>()
+        .replace("##[", "## [")
 }
 
 /// The file whose text goes on the job's page, if there is one.
 pub fn step_summary() -> Option<File> {
-    File::options().append(true).create(true).open(std::env::var_os("GITHUB_STEP_SUMMARY")?).ok()
+    File::options()
+        .append(true)
+        .create(true)
+        .open(std::env::var_os("GITHUB_STEP_SUMMARY")?)
+        .ok()
 }

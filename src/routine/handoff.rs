@@ -30,8 +30,10 @@ impl Check<'_> {
     /// A line for each thing checked, with problems last.
     pub fn lines(&self, configured: Option<Handoff>) -> Vec<(Verdict, String)> {
         let is_configured = configured.is_some();
-        let handoff =
-            configured.unwrap_or_else(|| Handoff { file: Some(DEFAULT_FILE.into()), limits: self.python_limits() });
+        let handoff = configured.unwrap_or_else(|| Handoff {
+            file: Some(DEFAULT_FILE.into()),
+            limits: self.python_limits(),
+        });
         let mut lines: Vec<_> = handoff
             .limits
             .iter()
@@ -45,54 +47,93 @@ impl Check<'_> {
             ));
         }
         match &handoff.file {
-            Some(file) if is_configured && !self.root.join(file).exists() => lines.push(missing(file)),
+            Some(file) if is_configured && !self.root.join(file).exists() => {
+                lines.push(missing(file))
+            }
             Some(file) => lines.push(self.age(file)),
             None => {}
         }
-        let (fine, mut problems): (Vec<_>, Vec<_>) =
-            lines.into_iter().partition(|(verdict, _)| *verdict == Verdict::Fine);
+        let (fine, mut problems): (Vec<_>, Vec<_>) = lines
+            .into_iter()
+            .partition(|(verdict, _)| *verdict == Verdict::Fine);
         problems.dedup();
         [fine, problems].concat()
     }
 
     fn size(&self, path: &str, limit: u64, is_handoff: bool) -> (Verdict, String) {
-        let Ok(size) = self.root.join(path).metadata().map(|about| about.len()) else { return missing(path) };
+        let Ok(size) = self.root.join(path).metadata().map(|about| about.len()) else {
+            return missing(path);
+        };
         let advice = if is_handoff {
             "move its oldest dated sections to an archive file"
         } else {
             "keep new detail in other files, not here"
         };
         match limit.checked_sub(size) {
-            None => (Verdict::Fails, format!("{path}: {size} bytes, over its {limit}-byte limit; {advice}")),
-            Some(left) if size as f64 >= limit as f64 * self.warn_fraction => {
-                (Verdict::NeedsALook, format!("{path}: {size} of {limit} bytes, only {left} left; {advice}"))
-            }
-            Some(left) => (Verdict::Fine, format!("{path}: {size} of {limit} bytes, {left} left")),
+            None => (
+                Verdict::Fails,
+                format!("{path}: {size} bytes, over its {limit}-byte limit; {advice}"),
+            ),
+            Some(left) if size as f64 >= limit as f64 * self.warn_fraction => (
+                Verdict::NeedsALook,
+                format!("{path}: {size} of {limit} bytes, only {left} left; {advice}"),
+            ),
+            Some(left) => (
+                Verdict::Fine,
+                format!("{path}: {size} of {limit} bytes, {left} left"),
+            ),
         }
     }
 
     fn age(&self, file: &str) -> (Verdict, String) {
-        let ask = |arguments: &[&str]| git::ask(self.root, &[&["--literal-pathspecs"], arguments].concat());
-        let unknown =
-            |why| (Verdict::Fine, format!("{file}: git cannot say when it last changed ({why}); its age is unknown"));
-        let Some(is_shallow) = ask(&["rev-parse", "--is-shallow-repository"]).map(|answer| answer == "true") else {
+        let ask = |arguments: &[&str]| {
+            git::ask(self.root, &[&["--literal-pathspecs"], arguments].concat())
+        };
+        let unknown = |why| {
+            (
+                Verdict::Fine,
+                format!("{file}: git cannot say when it last changed ({why}); its age is unknown"),
+            )
+        };
+        let Some(is_shallow) =
+            ask(&["rev-parse", "--is-shallow-repository"]).map(|answer| answer == "true")
+        else {
             return match git::top(self.root) {
                 None => unknown("this is not a git checkout"),
-                Some(_) if git::ask(self.root, &["--version"]).is_none() => unknown("git is not installed"),
+                Some(_) if git::ask(self.root, &["--version"]).is_none() => {
+                    unknown("git is not installed")
+                }
                 Some(_) => (
                     Verdict::NeedsALook,
-                    format!("{file}: git refuses this checkout, so its age is unknown; `git status` says why"),
+                    format!(
+                        "{file}: git refuses this checkout, so its age is unknown; `git status` says why"
+                    ),
                 ),
             };
         };
-        let commit = ask(&["log", "-1", "--no-show-signature", "--format=%ct %P", "--", file]).unwrap_or_default();
+        let commit = ask(&[
+            "log",
+            "-1",
+            "--no-show-signature",
+            "--format=%ct %P",
+            "--",
+            file,
+        ])
+        .unwrap_or_default();
         let mut commit = commit.split_whitespace();
-        let Some(committed) = commit.next().and_then(digits).and_then(|seconds| seconds.checked_mul(SECOND)).map(Time)
+        let Some(committed) = commit
+            .next()
+            .and_then(digits)
+            .and_then(|seconds| seconds.checked_mul(SECOND))
+            .map(Time)
         else {
             return unknown("it was never committed");
         };
         if ask(&["status", "--porcelain", "--", file]).is_some_and(|changes| !changes.is_empty()) {
-            return (Verdict::Fine, format!("{file}: has uncommitted changes (being edited now)"));
+            return (
+                Verdict::Fine,
+                format!("{file}: has uncommitted changes (being edited now)"),
+            );
         }
         // The oldest commit of a shallow clone has no parent, and seems to add every file.
         if is_shallow && commit.next().is_none() {
@@ -102,7 +143,9 @@ impl Check<'_> {
         if age < -CLOCK_SLACK {
             return (
                 Verdict::NeedsALook,
-                format!("{file}: last committed {committed}, which is in the future; check the clocks"),
+                format!(
+                    "{file}: last committed {committed}, which is in the future; check the clocks"
+                ),
             );
         }
         let days = age.max(0) as f64 / DAY as f64;
@@ -117,7 +160,10 @@ impl Check<'_> {
     }
 
     fn python_limits(&self) -> Vec<(String, u64)> {
-        let source = files::read(&self.root.join(PYTHON_TEST), 8 << 20).ok().flatten().unwrap_or_default();
+        let source = files::read(&self.root.join(PYTHON_TEST), 8 << 20)
+            .ok()
+            .flatten()
+            .unwrap_or_default();
         limits_literal(&String::from_utf8_lossy(&source)).unwrap_or_default()
     }
 }
@@ -128,13 +174,31 @@ fn missing(path: &str) -> (Verdict, String) {
 
 /// The dictionary in `for rel, limit in {"PATH": BYTES, ...}.items()`.
 fn limits_literal(source: &str) -> Option<Vec<(String, u64)>> {
-    let source = source.split_once(PYTHON_TEST_NAME).map_or(source, |(_, after)| after);
-    let code: String = source.split(['\r', '\n']).filter_map(|line| line.split('#').next()).collect();
-    let literal = code.split_once("for rel, limit in")?.1.trim_start().strip_prefix('{')?.split_once("}.items()")?.0;
+    let source = source
+        .split_once(PYTHON_TEST_NAME)
+        .map_or(source, |(_, after)| after);
+    let code: String = source
+        .split(['\r', '\n'])
+        .filter_map(|line| line.split('#').next())
+        .collect();
+    let literal = code
+        .split_once("for rel, limit in")?
+        .1
+        .trim_start()
+        .strip_prefix('{')?
+        .split_once("}.items()")?
+        .0;
     let entry = |entry: &str| {
         let (path, bytes) = entry.rsplit_once(':')?;
-        let path = path.trim().strip_prefix(['"', '\''])?.strip_suffix(['"', '\''])?;
+        let path = path
+            .trim()
+            .strip_prefix(['"', '\''])?
+            .strip_suffix(['"', '\''])?;
         Some((path.into(), digits(&bytes.trim().replace('_', ""))? as u64))
     };
-    literal.split(',').filter(|entry| !entry.trim().is_empty()).map(entry).collect()
+    literal
+        .split(',')
+        .filter(|entry| !entry.trim().is_empty())
+        .map(entry)
+        .collect()
 }

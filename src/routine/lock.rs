@@ -23,7 +23,9 @@ impl RunLock {
     pub fn take(folder: &Folder, wait: bool) -> Result<Option<RunLock>> {
         let lock = RunLock(folder.open(LOCK)?);
         let is_ours = files::take_lock(&lock.0, wait).on("lock", &folder.path().join(LOCK))?;
-        Ok(is_ours.then_some(lock).inspect(|lock| lock.show_running(&[])))
+        Ok(is_ours
+            .then_some(lock)
+            .inspect(|lock| lock.show_running(&[])))
     }
 
     /// `false` once the file was removed, as by `git clean -x`: another run could then take a new one.
@@ -60,7 +62,15 @@ impl Drop for Notice<'_> {
 
 /// The names of the routines running now; `None` when no run is going.
 pub fn running(project: &Project) -> Option<Vec<String>> {
-    let lock = files::private().read(true).open(project.store.path().join(LOCK)).ok().filter(files::is_locked)?;
-    let line = BufReader::new(lock.take(1 << 20)).lines().next().and_then(std::io::Result::ok).unwrap_or_default();
+    let lock = files::private()
+        .read(true)
+        .open(project.store.path().join(LOCK))
+        .ok()
+        .filter(files::is_locked)?;
+    let line = BufReader::new(lock.take(1 << 20))
+        .lines()
+        .next()
+        .and_then(std::io::Result::ok)
+        .unwrap_or_default();
     Some(line.split_whitespace().map(String::from).collect())
 }

@@ -13,7 +13,9 @@ fn file(name: &str) -> String {
 }
 
 pub fn write(state: &Folder, name: &str, output: &str) -> Result<()> {
-    state.create_child(FOLDER)?.replace(&file(name), format!("{output}\n").as_bytes())
+    state
+        .create_child(FOLDER)?
+        .replace(&file(name), format!("{output}\n").as_bytes())
 }
 
 /// A log that cannot be removed is only litter, since no result points to it.
@@ -27,9 +29,19 @@ pub fn remove(state: &Folder, name: &str) {
 
 /// The output of the run that gave `last`.
 pub fn read(project: &Project, name: &str, last: &Outcome) -> Result<String> {
-    let logs = if last.has_log { project.store.open_child(FOLDER)? } else { None };
-    Ok(match logs.map(|logs| logs.read(&file(name), MAX_LOG_BYTES)).transpose()?.flatten() {
-        Some(bytes) => String::from_utf8_lossy(&bytes).trim_end().into(),
-        None => last.output.clone(),
-    })
+    let logs = if last.has_log {
+        project.store.open_child(FOLDER)?
+    } else {
+        None
+    };
+    Ok(
+        match logs
+            .map(|logs| logs.read(&file(name), MAX_LOG_BYTES))
+            .transpose()?
+            .flatten()
+        {
+            Some(bytes) => String::from_utf8_lossy(&bytes).trim_end().into(),
+            None => last.output.clone(),
+        },
+    )
 }

@@ -30,8 +30,15 @@ impl Status {
     }
 
     fn from_json(json: Json) -> Option<Status> {
-        let all = [Status::Ok, Status::Attention, Status::Skipped, Status::Fail, Status::Timeout];
-        all.into_iter().find(|status| json.as_str() == Some(status.name()))
+        let all = [
+            Status::Ok,
+            Status::Attention,
+            Status::Skipped,
+            Status::Fail,
+            Status::Timeout,
+        ];
+        all.into_iter()
+            .find(|status| json.as_str() == Some(status.name()))
     }
 }
 
@@ -62,10 +69,16 @@ pub struct Outcome {
 
 impl Outcome {
     /// The error is the field that has the wrong type. If `json` was skimmed from a source, a pass gets no output.
-    pub(crate) fn from_json(mut json: Json, skimmed_from: Option<&[u8]>) -> Result<Outcome, &'static str> {
+    pub(crate) fn from_json(
+        mut json: Json,
+        skimmed_from: Option<&[u8]>,
+    ) -> Result<Outcome, &'static str> {
         let mut switch = |key| json.take_as(key, |json| json.as_bool());
-        let (confined, could_not_start, has_log) =
-            (switch("confined")?, switch("could_not_start")?, switch("has_log")?);
+        let (confined, could_not_start, has_log) = (
+            switch("confined")?,
+            switch("could_not_start")?,
+            switch("has_log")?,
+        );
         let status = json.take_as("status", Status::from_json)?.ok_or("status")?;
         let output = match skimmed_from.filter(|_| status != Status::Ok) {
             Some(source) => json.take("output").and_then(|output| output.reread(source)),
@@ -75,9 +88,15 @@ impl Outcome {
             status,
             code: json.take_as("code", |json| json.as_i64()?.try_into().ok())?,
             note: json.take_as("note", Json::into_string)?.unwrap_or_default(),
-            output: output.map_or(Some(String::new()), Json::into_string).ok_or("output")?,
-            started: json.take_as("started", Json::into_string)?.unwrap_or_default(),
-            seconds: json.take_as("seconds", |json| json.as_f64())?.unwrap_or_default(),
+            output: output
+                .map_or(Some(String::new()), Json::into_string)
+                .ok_or("output")?,
+            started: json
+                .take_as("started", Json::into_string)?
+                .unwrap_or_default(),
+            seconds: json
+                .take_as("seconds", |json| json.as_f64())?
+                .unwrap_or_default(),
             unconfined_because: json.take_as("unconfined_because", Json::into_string)?,
             confined,
             could_not_start: could_not_start.unwrap_or(false),
@@ -104,10 +123,15 @@ impl Outcome {
 
     /// The output, or words that say there was none.
     pub(crate) fn shown_output(&self) -> &str {
-        if self.output.is_empty() { "(no output)" } else { &self.output }
+        if self.output.is_empty() {
+            "(no output)"
+        } else {
+            &self.output
+        }
     }
 
     pub(crate) fn add_note(&mut self, more: &str) {
-        self.note.extend([if self.note.is_empty() { "" } else { "; " }, more]);
+        self.note
+            .extend([if self.note.is_empty() { "" } else { "; " }, more]);
     }
 }

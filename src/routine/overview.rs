@@ -25,7 +25,11 @@ pub struct Row<'a> {
 
 impl<'a> Overview<'a> {
     /// With what is running at this moment.
-    pub fn live(project: &'a Project, registry: &'a Registry, state: &'a State) -> Result<Overview<'a>> {
+    pub fn live(
+        project: &'a Project,
+        registry: &'a Registry,
+        state: &'a State,
+    ) -> Result<Overview<'a>> {
         Overview::new(project, registry, state, lock::running(project))
     }
 
@@ -41,14 +45,23 @@ impl<'a> Overview<'a> {
             last: state.last(&routine.name),
             finding: state.finding(&routine.name),
             is_due: routine.is_due(state, now),
-            is_running: running.as_ref().is_some_and(|names| names.contains(&routine.name)),
+            is_running: running
+                .as_ref()
+                .is_some_and(|names| names.contains(&routine.name)),
         };
-        Ok(Overview { project, rows: registry.routines.iter().map(row).collect(), damage: &state.damage, now })
+        Ok(Overview {
+            project,
+            rows: registry.routines.iter().map(row).collect(),
+            damage: &state.damage,
+            now,
+        })
     }
 
     /// The routines that need a look, each with its finding.
     pub fn findings(&self) -> impl Iterator<Item = (&'a str, &'a Outcome)> {
-        self.rows.iter().filter_map(|row| Some((row.name(), row.finding?)))
+        self.rows
+            .iter()
+            .filter_map(|row| Some((row.name(), row.finding?)))
     }
 }
 
@@ -78,10 +91,21 @@ impl<'a> Row<'a> {
     /// The last result's note, and what else a reader of a table should know.
     pub fn note(&self) -> String {
         let running = self.is_running.then(|| "running now".into());
-        let note = self.last.map(|last| last.note.clone()).filter(|note| !note.is_empty());
-        let unresolved = self
-            .unresolved()
-            .map(|finding| format!("the {} of {} is unresolved", finding.status.name(), finding.started));
-        [running, note, unresolved].into_iter().flatten().collect::<Vec<String>>().join("; ")
+        let note = self
+            .last
+            .map(|last| last.note.clone())
+            .filter(|note| !note.is_empty());
+        let unresolved = self.unresolved().map(|finding| {
+            format!(
+                "the {} of {} is unresolved",
+                finding.status.name(),
+                finding.started
+            )
+        });
+        [running, note, unresolved]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<String>>()
+            .join("; ")
     }
 }

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 /// `argument`, with `{python}` or `{routines}` replaced by the program that it stands for.
 pub fn expand(argument: &str, root: &Path) -> OsString {
     let program = match argument {
-        "{python}" => Some(root.join(".venv/bin/python")).filter(|python| python.exists()).or(Some("python3".into())),
+        "{python}" => Some(root.join(".venv/bin/python"))
+            .filter(|python| python.exists())
+            .or(Some("python3".into())),
         "{routines}" => process::own_path().ok(),
         _ => None,
     };
@@ -19,8 +21,10 @@ pub fn find(program: &OsStr, folder: &Path, search_path: Option<&str>) -> Option
     if program.as_encoded_bytes().contains(&b'/') {
         return Some(folder.join(program)).filter(|path| files::is_executable(path));
     }
-    let search_path =
-        search_path.map(OsString::from).or_else(|| std::env::var_os("PATH")).unwrap_or("/usr/bin:/bin".into());
+    let search_path = search_path
+        .map(OsString::from)
+        .or_else(|| std::env::var_os("PATH"))
+        .unwrap_or("/usr/bin:/bin".into());
     std::env::split_paths(&search_path)
         .map(|entry| folder.join(entry).join(program))
         .find(|path| files::is_executable(path))

@@ -80,7 +80,9 @@ impl Registry {
     pub fn load(project: &Project) -> Result<Registry> {
         Registry::load_if_present(project)?.ok_or_else(|| {
             let place = project.registry.display();
-            Error(format!("no routine registry at {place}; make one with `routines init`, or give --registry"))
+            Error(format!(
+                "no routine registry at {place}; make one with `routines init`, or give --registry"
+            ))
         })
     }
 
@@ -88,21 +90,31 @@ impl Registry {
         let path = &project.registry;
         let Some(bytes) = files::read(path, MAX_BYTES).on("read the registry", path)? else {
             return match path.read_link() {
-                Ok(target) => {
-                    Err(Error(format!("{} is a symlink to {}, which is missing", path.display(), target.display())))
-                }
+                Ok(target) => Err(Error(format!(
+                    "{} is a symlink to {}, which is missing",
+                    path.display(),
+                    target.display()
+                ))),
                 Err(_) => Ok(None),
             };
         };
-        validate::registry(&bytes).map(Some).map_err(|flaws| Error(json::describe(&project.show(path), &bytes, flaws)))
+        validate::registry(&bytes)
+            .map(Some)
+            .map_err(|flaws| Error(json::describe(&project.show(path), &bytes, flaws)))
     }
 
     /// The places in [`Registry::routines`] of the routines called `names`.
     pub(crate) fn positions(&self, names: &[String]) -> Result<Vec<usize>> {
         let known = || self.routines.iter().map(|routine| routine.name.as_str());
         let places: std::collections::HashMap<_, _> = known().zip(0..).collect();
-        let unknown: Vec<_> = names.iter().map(String::as_str).filter(|name| !places.contains_key(name)).collect();
-        let Some(first) = unknown.first() else { return Ok(names.iter().map(|name| places[name.as_str()]).collect()) };
+        let unknown: Vec<_> = names
+            .iter()
+            .map(String::as_str)
+            .filter(|name| !places.contains_key(name))
+            .collect();
+        let Some(first) = unknown.first() else {
+            return Ok(names.iter().map(|name| places[name.as_str()]).collect());
+        };
         Err(Error(format!(
             "no routine named {}; see routines list{}",
             unknown.join(", "),
@@ -114,16 +126,29 @@ impl Registry {
 impl Routine {
     /// The `PATH` that it sets for itself.
     pub(crate) fn search_path(&self) -> Option<&str> {
-        self.env.iter().find(|(name, _)| name == "PATH").map(|(_, value)| value.as_str())
+        self.env
+            .iter()
+            .find(|(name, _)| name == "PATH")
+            .map(|(_, value)| value.as_str())
     }
 
     /// Stands for everything that decides what the routine does and what its exit means.
     pub(crate) fn definition(&self) -> String {
-        let settings = self.attention_codes.iter().map(|code| char::from(*code as u8));
-        let settings: String =
-            settings.chain([self.network, self.confine].map(|on| if on { 'y' } else { 'n' })).collect();
+        let settings = self
+            .attention_codes
+            .iter()
+            .map(|code| char::from(*code as u8));
+        let settings: String = settings
+            .chain([self.network, self.confine].map(|on| if on { 'y' } else { 'n' }))
+            .collect();
         let variables = self.env.iter().flat_map(|(name, value)| [name, value]);
-        let parts = self.command.iter().chain([&settings]).chain(variables).chain([&settings]).chain(&self.writes);
+        let parts = self
+            .command
+            .iter()
+            .chain([&settings])
+            .chain(variables)
+            .chain([&settings])
+            .chain(&self.writes);
         text::fingerprint(parts.map(String::as_str))
     }
 }

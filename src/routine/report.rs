@@ -32,14 +32,27 @@ pub fn event_line(event: &Event, options: &Options, paint: Painter) -> Option<St
         Event::Running(_) => return None,
         Event::Finished(routine, outcome) => {
             let status = painted(outcome.status, 9, paint);
-            format!("  {:22} {status} {:6.1} s  {}", routine.name, outcome.seconds, one_line(&outcome.note))
+            format!(
+                "  {:22} {status} {:6.1} s  {}",
+                routine.name,
+                outcome.seconds,
+                one_line(&outcome.note)
+            )
         }
         Event::Left(routine) => {
             let budget = options.budget.unwrap_or_default().as_secs_f64();
-            format!("  {:22} left for next time (the {budget} s budget is used)", routine.name)
+            format!(
+                "  {:22} left for next time (the {budget} s budget is used)",
+                routine.name
+            )
         }
-        Event::Interrupted(routine) => format!("  {:22} interrupted; no result was recorded", routine.name),
-        Event::Warning(warning) => format!("routines: {}", visible(warning).replace('\n', "\nroutines: ")),
+        Event::Interrupted(routine) => {
+            format!("  {:22} interrupted; no result was recorded", routine.name)
+        }
+        Event::Warning(warning) => format!(
+            "routines: {}",
+            visible(warning).replace('\n', "\nroutines: ")
+        ),
     };
     Some(line.trim_end().into())
 }
@@ -54,16 +67,33 @@ fn yes_or_no(yes: bool) -> &'static str {
 
 /// What `status` prints.
 pub fn table(overview: &Overview, paint: Painter) -> String {
-    let mut out =
-        format!("{:22} {:7} {:21} {:10} {:4} note\n", "routine", "cadence", "last run (UTC)", "result", "due");
+    let mut out = format!(
+        "{:22} {:7} {:21} {:10} {:4} note\n",
+        "routine", "cadence", "last run (UTC)", "result", "due"
+    );
     for row in &overview.rows {
-        let status = row.last.map_or(format!("{:10}", row.status()), |last| painted(last.status, 10, paint));
-        let (cadence, due, note) = (row.routine.cadence.name(), yes_or_no(row.is_due), one_line(&row.note()));
-        let line = format!("{:22} {cadence:7} {:21} {status} {due:4} {note}", row.name(), one_line(row.last_run()));
+        let status = row.last.map_or(format!("{:10}", row.status()), |last| {
+            painted(last.status, 10, paint)
+        });
+        let (cadence, due, note) = (
+            row.routine.cadence.name(),
+            yes_or_no(row.is_due),
+            one_line(&row.note()),
+        );
+        let line = format!(
+            "{:22} {cadence:7} {:21} {status} {due:4} {note}",
+            row.name(),
+            one_line(row.last_run())
+        );
         out.extend([line.trim_end(), "\n"]);
     }
     for (reason, names) in unconfined(overview) {
-        let _ = writeln!(out, "\nran unconfined ({}): {}", one_line(reason), names.join(", "));
+        let _ = writeln!(
+            out,
+            "\nran unconfined ({}): {}",
+            one_line(reason),
+            names.join(", ")
+        );
     }
     out + &findings(overview, paint)
 }
@@ -71,7 +101,11 @@ pub fn table(overview: &Overview, paint: Painter) -> String {
 /// The output of each routine that needs a look.
 fn findings(overview: &Overview, paint: Painter) -> String {
     let section = |(name, finding): (&str, &Outcome)| {
-        format!("\n--- {name} ({}) ---\n{}\n", paint(finding.status), visible(finding.shown_output()))
+        format!(
+            "\n--- {name} ({}) ---\n{}\n",
+            paint(finding.status),
+            visible(finding.shown_output())
+        )
     };
     overview.findings().map(section).collect()
 }
@@ -117,7 +151,11 @@ pub fn summary(overview: &Overview) -> String {
         cell(&overview.project.show(&overview.project.registry)),
     );
     for row in &overview.rows {
-        let (cadence, last_run, due) = (row.routine.cadence.name(), cell(row.last_run()), yes_or_no(row.is_due));
+        let (cadence, last_run, due) = (
+            row.routine.cadence.name(),
+            cell(row.last_run()),
+            yes_or_no(row.is_due),
+        );
         let _ = writeln!(
             out,
             "| {} | {cadence} | {last_run} | {} | {} | {due} |",
@@ -126,21 +164,40 @@ pub fn summary(overview: &Overview) -> String {
             cell(&row.note())
         );
     }
-    let skips = overview.rows.iter().filter_map(|row| Some((row.name(), row.skip()?)));
+    let skips = overview
+        .rows
+        .iter()
+        .filter_map(|row| Some((row.name(), row.skip()?)));
     add_outputs(&mut out, "Needs a look", &mut overview.findings());
-    add_outputs(&mut out, "Skipped", &mut skips.filter(|(_, skip)| !skip.output.is_empty()));
+    add_outputs(
+        &mut out,
+        "Skipped",
+        &mut skips.filter(|(_, skip)| !skip.output.is_empty()),
+    );
     out
 }
 
-fn add_outputs(out: &mut String, heading: &str, results: &mut dyn Iterator<Item = (&str, &Outcome)>) {
+fn add_outputs(
+    out: &mut String,
+    heading: &str,
+    results: &mut dyn Iterator<Item = (&str, &Outcome)>,
+) {
     for (index, (name, outcome)) in results.enumerate() {
         if index == 0 {
             let _ = writeln!(out, "\n## {heading}");
         }
         let output = visible(outcome.shown_output());
-        let longest_run = output.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+        let longest_run = output
+            .split(|character| character != '`')
+            .map(str::len)
+            .max()
+            .unwrap_or(0);
         let fence = "`".repeat(longest_run.max(2) + 1);
-        let _ = writeln!(out, "\n### {name}: {}\n\n{fence}text\n{output}\n{fence}", outcome.status.name());
+        let _ = writeln!(
+            out,
+            "\n### {name}: {}\n\n{fence}text\n{output}\n{fence}",
+            outcome.status.name()
+        );
     }
 }
 
@@ -149,8 +206,8 @@ fn cell(text: &str) -> String {
     let (text, mut escaped) = (one_line(text), String::new());
     for (at, character) in text.char_indices() {
         // An underscore after a letter or digit cannot open emphasis.
-        let is_markup =
-            "\\`*[]<>|&~$".contains(character) || (character == '_' && !text[..at].ends_with(char::is_alphanumeric));
+        let is_markup = "\\`*[]<>|&~$".contains(character)
+            || (character == '_' && !text[..at].ends_with(char::is_alphanumeric));
         escaped.extend(is_markup.then_some('\\').into_iter().chain([character]));
     }
     escaped

@@ -92,13 +92,19 @@ impl Selection {
         // The clock is read after the state, or another run's fresh stamp would seem to lie in the future.
         let now = Time::now()?;
         let those = |wanted: &dyn Fn(&Routine) -> bool| {
-            (0..).zip(&registry.routines).filter(|(_, routine)| wanted(routine)).map(|(index, _)| index).collect()
+            (0..)
+                .zip(&registry.routines)
+                .filter(|(_, routine)| wanted(routine))
+                .map(|(index, _)| index)
+                .collect()
         };
         Ok(match self {
             Selection::All => those(&|_| true),
             Selection::Due => those(&|routine| routine.is_due(state, now)),
             Selection::Ci if !registry.routines.iter().any(|routine| routine.ci) => {
-                refuse!("--ci would check nothing: no routine has \"ci\": true; mark one in the registry")
+                refuse!(
+                    "--ci would check nothing: no routine has \"ci\": true; mark one in the registry"
+                )
             }
             Selection::Ci => those(&|routine| routine.ci),
             Selection::Failed => {
@@ -120,18 +126,30 @@ impl<'a> Run<'a> {
         wait: bool,
     ) -> Result<Start<'a>> {
         let folder = project.store.create()?;
-        let Some(lock) = RunLock::take(&folder, wait)? else { return Ok(Start::Busy) };
+        let Some(lock) = RunLock::take(&folder, wait)? else {
+            return Ok(Start::Busy);
+        };
         let state = State::load(project)?;
         let selected = selection.pick(registry, &state)?;
         Ok(if selected.is_empty() {
             Start::Nothing
         } else {
-            Start::Ready(Run { project, registry, folder, lock, state, selected })
+            Start::Ready(Run {
+                project,
+                registry,
+                folder,
+                lock,
+                state,
+                selected,
+            })
         })
     }
 
     /// The selected routines' names, in the order that they will start.
     pub fn names(&self) -> Vec<&'a str> {
-        self.selected.iter().map(|index| self.registry.routines[*index].name.as_str()).collect()
+        self.selected
+            .iter()
+            .map(|index| self.registry.routines[*index].name.as_str())
+            .collect()
     }
 }

@@ -14,9 +14,12 @@ impl Scratch {
     /// In the system's temporary folder, if that lies outside the clone; failing that in `/tmp`, then in `state`.
     pub fn for_run(root: &Path, state: &Folder) -> Result<Scratch> {
         let name = format!("routines-{}", text::random_id());
-        let within =
-            |parent: PathBuf| files::make_private_folder(&parent.join(&name)).map(|()| Scratch(parent.join(&name)));
-        let outside = [std::env::temp_dir(), "/tmp".into()].into_iter().filter_map(|parent| parent.canonicalize().ok());
+        let within = |parent: PathBuf| {
+            files::make_private_folder(&parent.join(&name)).map(|()| Scratch(parent.join(&name)))
+        };
+        let outside = [std::env::temp_dir(), "/tmp".into()]
+            .into_iter()
+            .filter_map(|parent| parent.canonicalize().ok());
         match outside
             .filter(|parent| !parent.starts_with(git::top(root).unwrap_or(root)))
             .find_map(|parent| within(parent).ok())

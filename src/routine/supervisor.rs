@@ -33,14 +33,22 @@ impl Supervisor {
     ) -> io::Result<Supervisor> {
         let (ours, theirs) = UnixStream::pair()?;
         let mut keep = vec![theirs.as_raw_fd(), lock];
-        keep.extend(setting.confinement.as_ref().map(|sandbox| sandbox.ruleset.descriptor()));
+        keep.extend(
+            setting
+                .confinement
+                .as_ref()
+                .map(|sandbox| sandbox.ruleset.descriptor()),
+        );
         let process = process::fork(&keep, None, || {
             // On any error the channel closes, which is how the run hears of it.
             let _ = serve(registry, setting, &theirs, &scratch.slot(slot));
             // A killed run cannot remove its own folder; the last supervisor to leave succeeds.
             let _ = std::fs::remove_dir(scratch.path());
         })?;
-        Ok(Supervisor { channel: BufReader::new(ours), _process: process })
+        Ok(Supervisor {
+            channel: BufReader::new(ours),
+            _process: process,
+        })
     }
 
     /// Starts the routine at `index` in the registry.
@@ -67,11 +75,20 @@ impl AsFd for Supervisor {
     }
 }
 
-fn serve(registry: &Registry, setting: &Setting, mut channel: &UnixStream, temporary: &Scratch) -> io::Result<()> {
+fn serve(
+    registry: &Registry,
+    setting: &Setting,
+    mut channel: &UnixStream,
+    temporary: &Scratch,
+) -> io::Result<()> {
     become_reaper();
     // Under this name `pkill routines` leaves it to clean up.
     hide_process(c"routine-watch");
-    setting.credentials.names.iter().for_each(|name| process::erase_variable(name));
+    setting
+        .credentials
+        .names
+        .iter()
+        .for_each(|name| process::erase_variable(name));
     let signals = Signals::catch(true)?;
     std::env::set_current_dir(setting.root)?;
     let executor = Executor {
@@ -89,7 +106,10 @@ fn serve(registry: &Registry, setting: &Setting, mut channel: &UnixStream, tempo
         }
         let mut index = [0; size_of::<usize>()];
         channel.read_exact(&mut index)?;
-        let Some(outcome) = executor.execute(&registry.routines[usize::from_ne_bytes(index)]) else { break };
+        let Some(outcome) = executor.execute(&registry.routines[usize::from_ne_bytes(index)])
+        else {
+            break;
+        };
         channel.write_all((outcome.to_json().line() + "\n").as_bytes())?;
         temporary.renew();
     }

@@ -29,7 +29,10 @@ pub struct Doctor<'a> {
 }
 
 pub fn examine(project: &Project) -> Vec<(Level, String)> {
-    let mut doctor = Doctor { project, lines: Vec::new() };
+    let mut doctor = Doctor {
+        project,
+        lines: Vec::new(),
+    };
     let registry = doctor.require(Registry::load(project));
     if let Some(registry) = &registry {
         doctor.programs(registry);
@@ -47,28 +50,50 @@ impl Doctor<'_> {
     }
 
     fn require<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.inspect_err(|error| error.0.lines().for_each(|line| self.say(Level::Problem, line.into()))).ok()
+        result
+            .inspect_err(|error| {
+                error
+                    .0
+                    .lines()
+                    .for_each(|line| self.say(Level::Problem, line.into()))
+            })
+            .ok()
     }
 
     fn programs(&mut self, registry: &Registry) {
-        let (root, place) = (self.project.root(), self.project.show(&self.project.registry));
+        let (root, place) = (
+            self.project.root(),
+            self.project.show(&self.project.registry),
+        );
         match registry.routines.len() {
-            0 => self.say(Level::Problem, format!("registry: {place} lists no routines; add one")),
+            0 => self.say(
+                Level::Problem,
+                format!("registry: {place} lists no routines; add one"),
+            ),
             count => self.say(
                 Level::Ok,
-                format!("registry: {place} lists {count} routine{}", if count == 1 { "" } else { "s" }),
+                format!(
+                    "registry: {place} lists {count} routine{}",
+                    if count == 1 { "" } else { "s" }
+                ),
             ),
         }
         let mut found = std::collections::HashMap::new();
         for routine in &registry.routines {
             let (name, written) = (&routine.name, routine.command[0].as_str());
             let search_path = routine.search_path();
-            if let Some(path) = routine.requires.iter().find(|path| !root.join(path).exists()) {
-                self.say(Level::Note, format!("routine {name}: skipped until {path} exists"));
-            } else if !*found
-                .entry((written, search_path))
-                .or_insert_with(|| program::find(&program::expand(written, root), root, search_path).is_some())
+            if let Some(path) = routine
+                .requires
+                .iter()
+                .find(|path| !root.join(path).exists())
             {
+                self.say(
+                    Level::Note,
+                    format!("routine {name}: skipped until {path} exists"),
+                );
+            } else if !*found.entry((written, search_path)).or_insert_with(|| {
+                program::find(&program::expand(written, root), root, search_path).is_some()
+            }) {
                 let fix = "install it, make it executable, or correct the command";
                 self.say(
                     Level::Problem,
@@ -84,7 +109,9 @@ impl Doctor<'_> {
     fn hooks(&mut self) {
         let (root, mut any_set_up) = (self.project.root(), false);
         for agent in AGENTS {
-            let Some(commands) = self.require(init::hook_commands(self.project, agent)) else { continue };
+            let Some(commands) = self.require(init::hook_commands(self.project, agent)) else {
+                continue;
+            };
             let (title, name) = (agent.title, agent.name);
             if commands.is_empty() {
                 if init::is_present(agent, root) {
@@ -93,8 +120,12 @@ impl Doctor<'_> {
                         format!("{title}: no hooks; if you use it here, run `routines init --agent {name}`"),
                     );
                 }
-            } else if agent.folder.is_none() && self.require(trust::is_trusted(root)) != Some(true) {
-                self.say(Level::Note, format!("{title}: its hooks do not act in this clone; run `routines trust`"));
+            } else if agent.folder.is_none() && self.require(trust::is_trusted(root)) != Some(true)
+            {
+                self.say(
+                    Level::Note,
+                    format!("{title}: its hooks do not act in this clone; run `routines trust`"),
+                );
             } else {
                 any_set_up = true;
                 self.agent_hooks(agent, &commands);
@@ -103,7 +134,8 @@ impl Doctor<'_> {
         if !any_set_up {
             self.say(
                 Level::Problem,
-                "hooks: none are set up, so nothing runs at session start; run `routines init`".into(),
+                "hooks: none are set up, so nothing runs at session start; run `routines init`"
+                    .into(),
             );
         }
         let is_off = |path: &&str| {
@@ -112,18 +144,28 @@ impl Doctor<'_> {
                 .and_then(|file| crate::json::parse(file.text?.as_bytes()).ok());
             settings.is_some_and(|settings| settings.get("disableAllHooks") == Some(&true.into()))
         };
-        for path in
-            [".claude/settings.json", ".claude/settings.local.json"].into_iter().filter(is_off).collect::<Vec<_>>()
+        for path in [".claude/settings.json", ".claude/settings.local.json"]
+            .into_iter()
+            .filter(is_off)
+            .collect::<Vec<_>>()
         {
-            self.say(Level::Problem, format!("Claude Code: {path} sets \"disableAllHooks\"; remove that"));
+            self.say(
+                Level::Problem,
+                format!("Claude Code: {path} sets \"disableAllHooks\"; remove that"),
+            );
         }
-        init::python_hooks(self.project).into_iter().for_each(|advice| self.say(Level::Problem, advice));
+        init::python_hooks(self.project)
+            .into_iter()
+            .for_each(|advice| self.say(Level::Problem, advice));
     }
 
     fn agent_hooks(&mut self, agent: &Agent, commands: &[String]) {
         let (title, name) = (agent.title, agent.name);
-        let start = commands.iter().find(|command| command.contains(&format!(" hook {name} start")));
-        let Some(called) = start.map(|command| our_hook(command).unwrap_or("routines".into())) else {
+        let start = commands
+            .iter()
+            .find(|command| command.contains(&format!(" hook {name} start")));
+        let Some(called) = start.map(|command| our_hook(command).unwrap_or("routines".into()))
+        else {
             return self.say(
                 Level::Problem,
                 format!("{title}: the start hook is missing; run `routines init --agent {name}`"),
@@ -136,7 +178,13 @@ impl Doctor<'_> {
             .flatten()
             .any(|folder| program::find(called.as_os_str(), folder, None).is_some())
         {
-            self.say(Level::Ok, format!("{title}: hooks are set up; to approve them: {}", agent.approval));
+            self.say(
+                Level::Ok,
+                format!(
+                    "{title}: hooks are set up; to approve them: {}",
+                    agent.approval
+                ),
+            );
         } else {
             let fix = if called.components().count() == 1 {
                 "put it on PATH"
@@ -145,21 +193,31 @@ impl Doctor<'_> {
             };
             self.say(
                 Level::Problem,
-                format!("{title}: its hooks call {}, which was not found; {fix}", called.display()),
+                format!(
+                    "{title}: its hooks call {}, which was not found; {fix}",
+                    called.display()
+                ),
             );
         }
     }
 
     fn switches(&mut self) {
-        for (variable, effect) in
-            [("ROUTINES_DISABLE", "hooks do nothing"), ("ROUTINES_DISABLE_CRON", "no prompt is created or fired")]
-        {
+        for (variable, effect) in [
+            ("ROUTINES_DISABLE", "hooks do nothing"),
+            ("ROUTINES_DISABLE_CRON", "no prompt is created or fired"),
+        ] {
             if crate::is_switched_on(variable) {
-                self.say(Level::Problem, format!("{variable} is set, so {effect}; unset it"));
+                self.say(
+                    Level::Problem,
+                    format!("{variable} is set, so {effect}; unset it"),
+                );
             }
         }
         if env::var_os("ROUTINES_NOW").is_some() {
-            self.say(Level::Note, "ROUTINES_NOW is set, so the clock stands still; unset it outside tests".into());
+            self.say(
+                Level::Note,
+                "ROUTINES_NOW is set, so the clock stands still; unset it outside tests".into(),
+            );
         }
     }
 
@@ -167,14 +225,20 @@ impl Doctor<'_> {
         match confine::obstacle() {
             None => self.say(Level::Ok, "confinement: on (Landlock)".into()),
             Some(obstacle) => {
-                let level = if crate::sys::HAS_SANDBOX { Level::Problem } else { Level::Note };
+                let level = if crate::sys::HAS_SANDBOX {
+                    Level::Problem
+                } else {
+                    Level::Note
+                };
                 self.say(level, format!("confinement: off, so routines run unconfined ({obstacle}); use Linux 6.2 or later with Landlock allowed"));
             }
         }
     }
 
     fn state(&mut self, registry: &Registry) {
-        let Some(state) = self.require(State::skim(self.project)) else { return };
+        let Some(state) = self.require(State::skim(self.project)) else {
+            return;
+        };
         let path = self.project.store.path();
         let place = self.project.show(path);
         match files::check_writable(path.ancestors().find(|folder| folder.exists()).unwrap_or(path)) {
@@ -187,14 +251,24 @@ impl Doctor<'_> {
             ),
         }
         for damage in &state.damage {
-            self.say(Level::Problem, format!("{damage}; `routines run` keeps a copy and starts afresh"));
+            self.say(
+                Level::Problem,
+                format!("{damage}; `routines run` keeps a copy and starts afresh"),
+            );
         }
         if let Some(names) = lock::running(self.project) {
-            self.say(Level::Note, format!("a run is going, so no other starts; running: {}", names.join(", ")));
+            self.say(
+                Level::Note,
+                format!(
+                    "a run is going, so no other starts; running: {}",
+                    names.join(", ")
+                ),
+            );
         }
         for routine in &registry.routines {
-            if let Some(last) =
-                state.last(&routine.name).filter(|last| last.status == Status::Skipped && last.code.is_some())
+            if let Some(last) = state
+                .last(&routine.name)
+                .filter(|last| last.status == Status::Skipped && last.code.is_some())
             {
                 self.say(
                     Level::Note,
@@ -205,15 +279,29 @@ impl Doctor<'_> {
                 );
             }
         }
-        let Some(now) = self.require(Time::now()) else { return };
-        if !registry.routines.is_empty() && !registry.routines.iter().any(|routine| routine.is_due(&state, now)) {
+        let Some(now) = self.require(Time::now()) else {
+            return;
+        };
+        if !registry.routines.is_empty()
+            && !registry
+                .routines
+                .iter()
+                .any(|routine| routine.is_due(&state, now))
+        {
             self.say(
                 Level::Ok,
                 "nothing is due: every routine has run in its period, or was tried in the last hour".into(),
             );
         }
-        for (id, cause) in self.require(Tasks::read(self.project, now)).unwrap_or_default().damaged {
-            self.say(Level::Problem, format!("damaged task {cause}; mend it, or run `routines cron delete {id}`"));
+        for (id, cause) in self
+            .require(Tasks::read(self.project, now))
+            .unwrap_or_default()
+            .damaged
+        {
+            self.say(
+                Level::Problem,
+                format!("damaged task {cause}; mend it, or run `routines cron delete {id}`"),
+            );
         }
     }
 }

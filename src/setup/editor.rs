@@ -25,14 +25,21 @@ pub struct Editor<'a> {
 
 impl Editor<'_> {
     pub fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) {
-        if let Some(error) = step(self).err().filter(|error| !self.report.errors.contains(error)) {
+        if let Some(error) = step(self)
+            .err()
+            .filter(|error| !self.report.errors.contains(error))
+        {
             self.report.errors.push(error);
         }
     }
 
     /// Notes a change, in the past tense or as one that would be made.
     fn note(&mut self, [verb, past]: [&str; 2], what: String) {
-        self.report.changes.push(if self.dry_run { format!("would {verb} {what}") } else { format!("{past} {what}") });
+        self.report.changes.push(if self.dry_run {
+            format!("would {verb} {what}")
+        } else {
+            format!("{past} {what}")
+        });
     }
 
     fn change(&mut self, file: &UserFile, path: &Path, new: Option<&str>, why: &str) -> Result<()> {
@@ -63,10 +70,9 @@ impl Editor<'_> {
     pub fn add(&mut self, wiring: &Wiring, why: &str) {
         let root = self.project.root();
         if wiring.path.starts_with(".github") && git::top(root).is_some_and(|top| top != root) {
-            return self
-                .report
-                .advice
-                .push(format!("{why} cannot be set up here: .github counts only at the checkout's top"));
+            return self.report.advice.push(format!(
+                "{why} cannot be set up here: .github counts only at the checkout's top"
+            ));
         }
         self.attempt(|editor| {
             let file = UserFile::read(editor.project, &wiring.path)?;
@@ -88,16 +94,33 @@ impl Editor<'_> {
             if old == file.text {
                 return Ok(());
             }
-            editor.change(&file, &wiring.path, old.as_deref(), "took out what init put there")?;
-            if editor.dry_run { Ok(()) } else { file.forget_undo(&wiring.content) }
+            editor.change(
+                &file,
+                &wiring.path,
+                old.as_deref(),
+                "took out what init put there",
+            )?;
+            if editor.dry_run {
+                Ok(())
+            } else {
+                file.forget_undo(&wiring.content)
+            }
         });
     }
 
     pub fn set_trust(&mut self, trusted: bool) -> Result<()> {
         let root = self.project.root();
-        if if self.dry_run { trust::is_trusted(root)? != trusted } else { trust::set(root, trusted)? } {
+        if if self.dry_run {
+            trust::is_trusted(root)? != trusted
+        } else {
+            trust::set(root, trusted)?
+        } {
             self.note(
-                if trusted { ["trust", "trusted"] } else { ["stop trusting", "stopped trusting"] },
+                if trusted {
+                    ["trust", "trusted"]
+                } else {
+                    ["stop trusting", "stopped trusting"]
+                },
                 "this clone for user-level hooks".into(),
             );
         }

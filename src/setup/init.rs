@@ -21,7 +21,14 @@ pub struct Request<'a> {
 }
 
 pub fn install(project: &Project, request: &Request) -> Result<Report> {
-    let (root, mut editor) = (project.root(), Editor { project, dry_run: request.dry_run, report: Report::default() });
+    let (root, mut editor) = (
+        project.root(),
+        Editor {
+            project,
+            dry_run: request.dry_run,
+            report: Report::default(),
+        },
+    );
     if files::real_home().is_some_and(|home| home == root) {
         refuse!(
             "{} is your home folder, where hooks would run in everybody's clones; run init in a project",
@@ -29,12 +36,25 @@ pub fn install(project: &Project, request: &Request) -> Result<Report> {
         );
     }
     let launcher = launcher::launcher(root, request.bin, installed_binary(project).as_deref())?;
-    let agents = if request.agents.is_empty() { detected(root) } else { request.agents.clone() };
+    let agents = if request.agents.is_empty() {
+        detected(root)
+    } else {
+        request.agents.clone()
+    };
     editor.attempt(Editor::start_registry);
-    editor.add(&instructions(&launcher, would_hide_claudes_file(project)), "a paragraph for agents without hooks");
+    editor.add(
+        &instructions(&launcher, would_hide_claudes_file(project)),
+        "a paragraph for agents without hooks",
+    );
     for agent in &agents {
-        editor.add(&(agent.hooks)(&launcher), &format!("hooks for {}", agent.title));
-        editor.report.advice.push(format!("{}: {}", agent.title, agent.approval));
+        editor.add(
+            &(agent.hooks)(&launcher),
+            &format!("hooks for {}", agent.title),
+        );
+        editor
+            .report
+            .advice
+            .push(format!("{}: {}", agent.title, agent.approval));
         if agent.folder.is_none() {
             editor.attempt(|editor| editor.set_trust(true));
         }
@@ -47,15 +67,27 @@ pub fn install(project: &Project, request: &Request) -> Result<Report> {
                 servers.push(server);
             }
         }
-        editor.report.advice.push("MCP: approve the server \"routines\" and its tools when the agent asks".into());
+        editor
+            .report
+            .advice
+            .push("MCP: approve the server \"routines\" and its tools when the agent asks".into());
     }
     if request.ci {
-        editor.add(&daily_workflow(workflow::text(root, &launcher)), "the daily workflow");
+        editor.add(
+            &daily_workflow(workflow::text(root, &launcher)),
+            "the daily workflow",
+        );
         editor.report.advice.extend(
-            workflow::committed(root, &launcher).is_none().then(|| format!("GitHub: {}", workflow::RELEASES_ADVICE)),
+            workflow::committed(root, &launcher)
+                .is_none()
+                .then(|| format!("GitHub: {}", workflow::RELEASES_ADVICE)),
         );
     }
-    editor.report.advice.extend(binary_advice(root, &launcher, &agents).into_iter().chain(python_hooks(project)));
+    editor.report.advice.extend(
+        binary_advice(root, &launcher, &agents)
+            .into_iter()
+            .chain(python_hooks(project)),
+    );
     Ok(editor.report)
 }
 
@@ -72,31 +104,57 @@ fn installed_binary(project: &Project) -> Option<PathBuf> {
 fn binary_advice(root: &Path, launcher: &Launcher, agents: &[&Agent]) -> Vec<String> {
     let mut advice = Vec::new();
     let by_name = |agent: &&Agent| {
-        if agent.folder.is_some() { launcher.in_clone.is_none() } else { launcher.outside_clones == "routines" }
+        if agent.folder.is_some() {
+            launcher.in_clone.is_none()
+        } else {
+            launcher.outside_clones == "routines"
+        }
     };
     if agents.iter().any(by_name) && !launcher::is_on_path(root) {
-        advice.push("put routines on PATH: hooks call it by name, and do nothing until it is there".into());
+        advice.push(
+            "put routines on PATH: hooks call it by name, and do nothing until it is there".into(),
+        );
     }
-    if let Some(path) = launcher.in_clone.as_ref().filter(|path| !root.join(path).exists()) {
-        advice.push(format!("copy the binary to {path}: hooks do nothing until it is there"));
+    if let Some(path) = launcher
+        .in_clone
+        .as_ref()
+        .filter(|path| !root.join(path).exists())
+    {
+        advice.push(format!(
+            "copy the binary to {path}: hooks do nothing until it is there"
+        ));
     }
-    if let Some(path) = launcher.in_clone.as_ref().filter(|path| git::ignores(root, path)) {
-        advice.push(format!("git ignores {path}, so teammates will not get it; add it with `git add -f`"));
+    if let Some(path) = launcher
+        .in_clone
+        .as_ref()
+        .filter(|path| git::ignores(root, path))
+    {
+        advice.push(format!(
+            "git ignores {path}, so teammates will not get it; add it with `git add -f`"
+        ));
     }
     advice
 }
 
 /// Takes out the named agents' entries, or all. What agents share goes with the last of them.
 pub fn remove(project: &Project, request: &Request) -> Report {
-    let (launcher, mut editor) =
-        (Launcher::default(), Editor { project, dry_run: request.dry_run, report: Report::default() });
+    let (launcher, mut editor) = (
+        Launcher::default(),
+        Editor {
+            project,
+            dry_run: request.dry_run,
+            report: Report::default(),
+        },
+    );
     let is_named = |agent: &Agent| request.agents.iter().any(|named| named.name == agent.name);
     let is_set_up = |agent: &Agent| {
         hook_commands(project, agent).is_ok_and(|commands| !commands.is_empty())
             && (agent.folder.is_some() || trust::is_trusted(project.root()) == Ok(true))
     };
-    let goes =
-        |agent: &&Agent| is_named(agent) || (request.agents.is_empty() && (agent.folder.is_some() || is_set_up(agent)));
+    let goes = |agent: &&Agent| {
+        is_named(agent)
+            || (request.agents.is_empty() && (agent.folder.is_some() || is_set_up(agent)))
+    };
     let (going, mut staying): (Vec<&Agent>, Vec<_>) = AGENTS.iter().copied().partition(goes);
     staying.retain(|agent| is_set_up(agent));
     let mut done = Vec::new();
@@ -104,15 +162,29 @@ pub fn remove(project: &Project, request: &Request) -> Report {
         let is_needed_elsewhere = agent.folder.is_none() && {
             editor.attempt(|editor| editor.set_trust(false));
             trust::clones().is_ok_and(|clones| {
-                clones.iter().any(|clone| Path::new(clone) != project.root() && Path::new(clone).exists())
+                clones
+                    .iter()
+                    .any(|clone| Path::new(clone) != project.root() && Path::new(clone).exists())
             })
         };
-        editor.report.advice.extend(
-            is_needed_elsewhere.then(|| format!("{}: its hooks stay while other clones are trusted", agent.title)),
-        );
-        let server = Some((agent.mcp)(&launcher))
-            .filter(|server| staying.iter().all(|other| (other.mcp)(&launcher).path != server.path));
-        for wiring in [(!is_needed_elsewhere).then(|| (agent.hooks)(&launcher)), server].into_iter().flatten() {
+        editor.report.advice.extend(is_needed_elsewhere.then(|| {
+            format!(
+                "{}: its hooks stay while other clones are trusted",
+                agent.title
+            )
+        }));
+        let server = Some((agent.mcp)(&launcher)).filter(|server| {
+            staying
+                .iter()
+                .all(|other| (other.mcp)(&launcher).path != server.path)
+        });
+        for wiring in [
+            (!is_needed_elsewhere).then(|| (agent.hooks)(&launcher)),
+            server,
+        ]
+        .into_iter()
+        .flatten()
+        {
             if !done.contains(&wiring.path) {
                 editor.take_out(&wiring);
                 done.push(wiring.path);
@@ -132,32 +204,48 @@ pub fn remove(project: &Project, request: &Request) -> Report {
 pub fn hook_commands(project: &Project, agent: &Agent) -> Result<Vec<String>> {
     let wiring = (agent.hooks)(&Launcher::default());
     let mut commands = UserFile::read(project, &wiring.path)?.hook_commands(&wiring.content)?;
-    commands
-        .retain(|command| our_hook(command).is_some() || command.contains(&format!("routines hook {} ", agent.name)));
+    commands.retain(|command| {
+        our_hook(command).is_some() || command.contains(&format!("routines hook {} ", agent.name))
+    });
     Ok(commands)
 }
 
 /// Whether `agent` seems to be used in this clone or on this machine.
 pub fn is_present(agent: &Agent, root: &Path) -> bool {
-    agent
-        .folder
-        .is_some_and(|folder| root.join(folder).is_dir() || program::find(agent.name.as_ref(), root, None).is_some())
+    agent.folder.is_some_and(|folder| {
+        root.join(folder).is_dir() || program::find(agent.name.as_ref(), root, None).is_some()
+    })
 }
 
 fn detected(root: &Path) -> Vec<&'static Agent> {
-    let present: Vec<_> = AGENTS.iter().copied().filter(|agent| is_present(agent, root)).collect();
-    if present.is_empty() { vec![AGENTS[0]] } else { present }
+    let present: Vec<_> = AGENTS
+        .iter()
+        .copied()
+        .filter(|agent| is_present(agent, root))
+        .collect();
+    if present.is_empty() {
+        vec![AGENTS[0]]
+    } else {
+        present
+    }
 }
 
 /// Advice for each hook that still starts the Python tool.
 pub fn python_hooks(project: &Project) -> Vec<String> {
     let has_one = |path: &&str| {
         UserFile::read(project, Path::new(path)).is_ok_and(|file| {
-            file.text.is_some_and(|text| text.contains("kit routines run") || text.contains("kit.routines run"))
+            file.text.is_some_and(|text| {
+                text.contains("kit routines run") || text.contains("kit.routines run")
+            })
         })
     };
-    let paths =
-        [".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json"].into_iter().filter(has_one);
+    let paths = [
+        ".claude/settings.json",
+        ".claude/settings.local.json",
+        ".codex/hooks.json",
+    ]
+    .into_iter()
+    .filter(has_one);
     paths
         .map(|path| format!("remove the `kit routines` hook from {path}: it would run the same checks, unconfined"))
         .collect()
@@ -179,10 +267,20 @@ fn instructions(launcher: &Launcher, points_to_claudes_file: bool) -> Wiring {
          `{program} cron poll` prints the scheduled prompts that are due, and\n\
          `{program} cron create` schedules one that outlives this session."
     );
-    let pointer = if points_to_claudes_file { "\nThe other instructions are in `CLAUDE.md`." } else { "" };
-    Wiring { path: "AGENTS.md".into(), content: Content::Paragraph(body + pointer) }
+    let pointer = if points_to_claudes_file {
+        "\nThe other instructions are in `CLAUDE.md`."
+    } else {
+        ""
+    };
+    Wiring {
+        path: "AGENTS.md".into(),
+        content: Content::Paragraph(body + pointer),
+    }
 }
 
 fn daily_workflow(text: String) -> Wiring {
-    Wiring { path: workflow::PATH.into(), content: Content::Workflow(text) }
+    Wiring {
+        path: workflow::PATH.into(),
+        content: Content::Workflow(text),
+    }
 }

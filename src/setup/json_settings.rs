@@ -12,20 +12,35 @@ pub struct Settings {
 
 impl Settings {
     fn parse(&self, text: &str) -> Result<Json, Flaw> {
-        let top =
-            if self.comments { json::parse_with_comments(text.as_bytes()) } else { json::parse(text.as_bytes()) }?;
-        if top.is_object() { Ok(top) } else { Err(flaw(&top, "the settings must be an object".into())) }
+        let top = if self.comments {
+            json::parse_with_comments(text.as_bytes())
+        } else {
+            json::parse(text.as_bytes())
+        }?;
+        if top.is_object() {
+            Ok(top)
+        } else {
+            Err(flaw(&top, "the settings must be an object".into()))
+        }
     }
 
     /// The commands of all hooks in `text`.
     pub fn hook_commands(&self, text: &str) -> Result<Vec<String>, Flaw> {
-        Ok(if is_blank(text) { Vec::new() } else { calls(&self.parse(text)?, "hooks") })
+        Ok(if is_blank(text) {
+            Vec::new()
+        } else {
+            calls(&self.parse(text)?, "hooks")
+        })
     }
 
     /// `text` with `template` in it. Entries that already make those calls stay as the user has tuned them.
     pub fn add(&self, text: &str, template: &Json) -> Result<String, Flaw> {
         let section = template.members().last().map_or("", |member| &member.key);
-        let present = if is_blank(text) { Vec::new() } else { calls(&self.parse(text)?, section) };
+        let present = if is_blank(text) {
+            Vec::new()
+        } else {
+            calls(&self.parse(text)?, section)
+        };
         if makes_all(&present, &calls(template, section)) {
             return Ok(text.into());
         }
@@ -34,10 +49,21 @@ impl Settings {
             return Ok(template.pretty());
         }
         let mut additions = Vec::new();
-        plan(&self.parse(&text)?, template, &mut Vec::new(), &mut additions)?;
+        plan(
+            &self.parse(&text)?,
+            template,
+            &mut Vec::new(),
+            &mut additions,
+        )?;
         for (path, key, json) in additions {
             let top = self.parse(&text)?;
-            text = edit::append(&text, path.iter().fold(&top, |json, key| json.get(key).unwrap_or(json)), key, json);
+            text = edit::append(
+                &text,
+                path.iter()
+                    .fold(&top, |json, key| json.get(key).unwrap_or(json)),
+                key,
+                json,
+            );
         }
         Ok(text)
     }
@@ -53,14 +79,19 @@ impl Settings {
             let top = self.parse(&text)?;
             let in_scope = |member: &Member| sections.contains(&member.key.as_str());
             if is_all_ours(&top)
-                && top.members().iter().all(|member| in_scope(member) || member.key == "version")
+                && top
+                    .members()
+                    .iter()
+                    .all(|member| in_scope(member) || member.key == "version")
                 && json::parse(text.as_bytes()).is_ok()
             {
                 return Ok(String::new());
             }
-            let mut scoped =
-                items(&top).enumerate().filter(|(_, (key, _))| key.is_some_and(|key| sections.contains(&key)));
-            let Some((container, index)) = scoped.find_map(|(index, item)| outermost_of_ours(&text, &top, index, item))
+            let mut scoped = items(&top)
+                .enumerate()
+                .filter(|(_, (key, _))| key.is_some_and(|key| sections.contains(&key)));
+            let Some((container, index)) =
+                scoped.find_map(|(index, item)| outermost_of_ours(&text, &top, index, item))
             else {
                 break;
             };
@@ -72,7 +103,10 @@ impl Settings {
 }
 
 fn flaw(json: &Json, message: String) -> Flaw {
-    Flaw { at: json.start as usize, message }
+    Flaw {
+        at: json.start as usize,
+        message,
+    }
 }
 
 fn is_blank(text: &str) -> bool {
@@ -83,8 +117,15 @@ fn is_blank(text: &str) -> bool {
 type Item<'a> = (Option<&'a str>, &'a Json);
 
 fn items(json: &Json) -> impl Iterator<Item = Item<'_>> {
-    let members = json.members().iter().map(|member| (Some(member.key.as_str()), &member.json));
-    json.as_list().unwrap_or_default().iter().map(|item| (None, item)).chain(members)
+    let members = json
+        .members()
+        .iter()
+        .map(|member| (Some(member.key.as_str()), &member.json));
+    json.as_list()
+        .unwrap_or_default()
+        .iter()
+        .map(|item| (None, item))
+        .chain(members)
 }
 
 fn command(json: &Json) -> Option<&str> {
@@ -93,30 +134,39 @@ fn command(json: &Json) -> Option<&str> {
 
 /// Whether this is a hook handler or a server as we write them. A server with more settings is the user's.
 fn is_ours((key, json): Item) -> bool {
-    let Some(command) = command(json) else { return false };
+    let Some(command) = command(json) else {
+        return false;
+    };
     match json.get("args").and_then(Json::as_list) {
         None => our_hook(command).is_some(),
         Some(arguments) => {
             key == Some(SERVER)
-                && is_our_server(command, &arguments.iter().filter_map(Json::as_str).collect::<Vec<_>>())
-                && json
-                    .members()
-                    .iter()
-                    .all(|member| ["command", "args", "type", "alwaysLoad"].contains(&member.key.as_str()))
+                && is_our_server(
+                    command,
+                    &arguments
+                        .iter()
+                        .filter_map(Json::as_str)
+                        .collect::<Vec<_>>(),
+                )
+                && json.members().iter().all(|member| {
+                    ["command", "args", "type", "alwaysLoad"].contains(&member.key.as_str())
+                })
         }
     }
 }
 
 /// What the hooks in a section call, and the server of our name.
 fn calls(top: &Json, section: &str) -> Vec<String> {
-    let (mut found, mut pending) = (Vec::new(), Vec::from_iter(top.get(section).map(|json| (None, json))));
+    let (mut found, mut pending) = (
+        Vec::new(),
+        Vec::from_iter(top.get(section).map(|json| (None, json))),
+    );
     while let Some((key, json)) = pending.pop() {
         match (command(json), json.get("args")) {
             (None, _) => pending.extend(items(json)),
             (Some(command), None) => found.push(command.into()),
-            (Some(command), Some(arguments)) => {
-                found.extend((key == Some(SERVER)).then(|| format!("{command} {}", arguments.line())))
-            }
+            (Some(command), Some(arguments)) => found
+                .extend((key == Some(SERVER)).then(|| format!("{command} {}", arguments.line()))),
         }
     }
     found
@@ -124,17 +174,26 @@ fn calls(top: &Json, section: &str) -> Vec<String> {
 
 fn is_all_ours(container: &Json) -> bool {
     // These only describe the entries beside them.
-    let mut items = items(container).filter(|(key, _)| !matches!(key, Some("matcher" | "version"))).peekable();
+    let mut items = items(container)
+        .filter(|(key, _)| !matches!(key, Some("matcher" | "version")))
+        .peekable();
     items.peek().is_some() && items.all(|item| is_ours(item) || is_all_ours(item.1))
 }
 
 /// The largest thing at or below `item`, at `index` in `container`, that holds our entries and no word of the user's.
-fn outermost_of_ours<'a>(text: &str, container: &'a Json, index: usize, item: Item<'a>) -> Option<(&'a Json, usize)> {
+fn outermost_of_ours<'a>(
+    text: &str,
+    container: &'a Json,
+    index: usize,
+    item: Item<'a>,
+) -> Option<(&'a Json, usize)> {
     let has_no_comments = || item.1.reread(text.as_bytes()).is_some();
     if is_ours(item) || (is_all_ours(item.1) && has_no_comments()) {
         return Some((container, index));
     }
-    items(item.1).enumerate().find_map(|(index, inner)| outermost_of_ours(text, item.1, index, inner))
+    items(item.1)
+        .enumerate()
+        .find_map(|(index, inner)| outermost_of_ours(text, item.1, index, inner))
 }
 
 /// The keys that lead to a container, and what to append to it.
@@ -152,10 +211,16 @@ fn plan<'a>(
             continue;
         };
         if key == SERVER {
-            return Err(flaw(found, format!("another server is called \"{key}\"; rename it, or leave out --mcp")));
+            return Err(flaw(
+                found,
+                format!("another server is called \"{key}\"; rename it, or leave out --mcp"),
+            ));
         }
         if std::mem::discriminant(&found.value) != std::mem::discriminant(&wanted.value) {
-            return Err(flaw(found, format!("\"{key}\" has the wrong type for this agent's settings; correct it")));
+            return Err(flaw(
+                found,
+                format!("\"{key}\" has the wrong type for this agent's settings; correct it"),
+            ));
         }
         path.push(key);
         plan(found, wanted, path, additions)?;

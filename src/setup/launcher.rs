@@ -14,23 +14,45 @@ pub fn launcher(root: &Path, chosen: Option<&Path>, installed: Option<&Path>) ->
     let own = own_path().to("find this program's path")?;
     let in_clone = match chosen.or(installed.filter(|_| !own.starts_with(root))) {
         Some(path) => Some(chosen_path(root, path)?),
-        None => own.strip_prefix(root).ok().map(|path| behind_launcher(root, path)),
+        None => own
+            .strip_prefix(root)
+            .ok()
+            .map(|path| behind_launcher(root, path)),
     };
-    let in_clone = in_clone
-        .map(|path| path.to_str().filter(|path| !path.contains(char::is_control)).map(String::from).ok_or(path));
+    let in_clone = in_clone.map(|path| {
+        path.to_str()
+            .filter(|path| !path.contains(char::is_control))
+            .map(String::from)
+            .ok_or(path)
+    });
     let in_clone = match in_clone.transpose() {
         Ok(path) => path,
-        Err(path) => refuse!("{path:?} cannot be written into settings; move the program to a plainer path"),
+        Err(path) => {
+            refuse!("{path:?} cannot be written into settings; move the program to a plainer path")
+        }
     };
-    let top_by_git = match git::top(root).and_then(|top| root.strip_prefix(top).ok()).map(Path::to_string_lossy) {
+    let top_by_git = match git::top(root)
+        .and_then(|top| root.strip_prefix(top).ok())
+        .map(Path::to_string_lossy)
+    {
         Some(below) if below.is_empty() => r#""$(git rev-parse --show-toplevel)""#.into(),
-        Some(below) => format!(r#""$(git rev-parse --show-toplevel)"/{}"#, shell_word(&below)),
+        Some(below) => format!(
+            r#""$(git rev-parse --show-toplevel)"/{}"#,
+            shell_word(&below)
+        ),
         None => ".".into(),
     };
     let is_in_a_clone = own.starts_with(root) || git::top(&own).is_some();
-    let outside_clones =
-        if is_in_a_clone || is_on_path(root) { "routines".into() } else { shell_word(&own.to_string_lossy()) };
-    Ok(Launcher { in_clone, top_by_git, outside_clones })
+    let outside_clones = if is_in_a_clone || is_on_path(root) {
+        "routines".into()
+    } else {
+        shell_word(&own.to_string_lossy())
+    };
+    Ok(Launcher {
+        in_clone,
+        top_by_git,
+        outside_clones,
+    })
 }
 
 pub fn is_on_path(root: &Path) -> bool {
@@ -51,7 +73,10 @@ fn chosen_path(root: &Path, path: &Path) -> Result<PathBuf> {
             .filter(|part| *part != Component::CurDir)
     };
     if parts().next().is_none() || parts().any(|part| !matches!(part, Component::Normal(_))) {
-        refuse!("--bin must be a path inside the clone, from its top, such as bin/routines; not {}", path.display());
+        refuse!(
+            "--bin must be a path inside the clone, from its top, such as bin/routines; not {}",
+            path.display()
+        );
     }
     Ok(parts().collect())
 }
@@ -59,6 +84,12 @@ fn chosen_path(root: &Path, path: &Path) -> Result<PathBuf> {
 /// A mixed team keeps `routines-TARGET` files beside a launcher called `routines`, which is the one to call.
 fn behind_launcher(root: &Path, path: &Path) -> PathBuf {
     let launcher = path.with_file_name("routines");
-    let is_one_of_several = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"routines-"));
-    if is_one_of_several && root.join(&launcher).is_file() { launcher } else { path.into() }
+    let is_one_of_several = path
+        .file_name()
+        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"routines-"));
+    if is_one_of_several && root.join(&launcher).is_file() {
+        launcher
+    } else {
+        path.into()
+    }
 }

@@ -30,10 +30,15 @@ impl Table<'_> {
     /// A string or a list of strings. TOML spells most of them as JSON does.
     fn value(&self, key: &str) -> Option<Json> {
         let value = self.pairs.iter().find(|pair| pair.key == key)?.value;
-        if let Some(literal) = value.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
+        if let Some(literal) = value
+            .strip_prefix('\'')
+            .and_then(|rest| rest.strip_suffix('\''))
+        {
             return Some(literal.into());
         }
-        let list = value.strip_suffix(']').map(|items| format!("{}]", items.trim_end().trim_end_matches(',')));
+        let list = value
+            .strip_suffix(']')
+            .map(|items| format!("{}]", items.trim_end().trim_end_matches(',')));
         json::parse(list.as_deref().unwrap_or(value).as_bytes()).ok()
     }
 
@@ -49,12 +54,21 @@ impl Table<'_> {
 
     /// Whether it is as we write it. A server with more settings is the user's.
     fn is_ours(&self) -> bool {
-        let command = self.value("command").and_then(Json::into_string).unwrap_or_default();
-        let arguments = self.value("args").and_then(Json::into_strings).unwrap_or_default();
+        let command = self
+            .value("command")
+            .and_then(Json::into_string)
+            .unwrap_or_default();
+        let arguments = self
+            .value("args")
+            .and_then(Json::into_strings)
+            .unwrap_or_default();
         match self.name.as_str() {
             SERVER => {
                 self.pairs.len() == 2
-                    && is_our_server(&command, &arguments.iter().map(String::as_str).collect::<Vec<_>>())
+                    && is_our_server(
+                        &command,
+                        &arguments.iter().map(String::as_str).collect::<Vec<_>>(),
+                    )
             }
             "hooks" => our_hook(&command).is_some(),
             _ => false,
@@ -74,10 +88,15 @@ pub fn add(text: &str, tables: &str) -> Result<String, Flaw> {
         return Ok(text.into());
     }
     let mut text = strip(text)?;
-    let Some(ours) = outline(tables)?.pop() else { return Ok(text) };
+    let Some(ours) = outline(tables)?.pop() else {
+        return Ok(text);
+    };
     let clash = |at| Flaw {
         at,
-        message: format!("this defines {} in a way that cannot be added to; remove or rename it", ours.name),
+        message: format!(
+            "this defines {} in a way that cannot be added to; remove or rename it",
+            ours.name
+        ),
     };
     let (mut empty_list, mut is_in_list) = (None, false);
     for table in outline(&text)? {
@@ -85,9 +104,20 @@ pub fn add(text: &str, tables: &str) -> Result<String, Flaw> {
         if is_within(&table.name, &ours.name) && !is_in_list {
             return Err(clash(table.span.start));
         }
-        for pair in table.pairs.iter().filter(|_| !is_within(&table.name, &ours.name)) {
-            let key = if table.name.is_empty() { pair.key.clone() } else { format!("{}.{}", table.name, pair.key) };
-            if key == ours.name && ours.is_array && pair.value.split_whitespace().collect::<String>() == "[]" {
+        for pair in table
+            .pairs
+            .iter()
+            .filter(|_| !is_within(&table.name, &ours.name))
+        {
+            let key = if table.name.is_empty() {
+                pair.key.clone()
+            } else {
+                format!("{}.{}", table.name, pair.key)
+            };
+            if key == ours.name
+                && ours.is_array
+                && pair.value.split_whitespace().collect::<String>() == "[]"
+            {
                 empty_list = Some(pair.span.clone());
             } else if is_within(&key, &ours.name) || is_within(&ours.name, &key) {
                 return Err(clash(pair.span.start));
@@ -100,13 +130,21 @@ pub fn add(text: &str, tables: &str) -> Result<String, Flaw> {
 
 pub fn strip(text: &str) -> Result<String, Flaw> {
     let tables = outline(text)?;
-    let has_subtable = tables.iter().any(|table| table.name != SERVER && is_within(&table.name, SERVER));
-    let ours = tables.iter().rev().filter(|table| table.is_ours() && !(table.name == SERVER && has_subtable));
-    Ok(ours.fold(text.into(), |text, table| marked::remove_block(&text, table.span.clone())))
+    let has_subtable = tables
+        .iter()
+        .any(|table| table.name != SERVER && is_within(&table.name, SERVER));
+    let ours = tables
+        .iter()
+        .rev()
+        .filter(|table| table.is_ours() && !(table.name == SERVER && has_subtable));
+    Ok(ours.fold(text.into(), |text, table| {
+        marked::remove_block(&text, table.span.clone())
+    }))
 }
 
 fn is_within(key: &str, outer: &str) -> bool {
-    key.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    key.strip_prefix(outer)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 fn outline(text: &str) -> Result<Vec<Table<'_>>, Flaw> {
@@ -115,14 +153,24 @@ fn outline(text: &str) -> Result<Vec<Table<'_>>, Flaw> {
     while start < text.len() {
         let (code_end, equals, end) = statement(text, start)?;
         let code = text[start..code_end].trim();
-        let not_toml = || Flaw { at: start, message: "not TOML: expected [table] or key = value".into() };
+        let not_toml = || Flaw {
+            at: start,
+            message: "not TOML: expected [table] or key = value".into(),
+        };
         if let Some(header) = code.strip_prefix('[') {
             let header = header.strip_suffix(']').ok_or_else(not_toml)?;
-            let element = header.strip_prefix('[').and_then(|inner| inner.strip_suffix(']'));
+            let element = header
+                .strip_prefix('[')
+                .and_then(|inner| inner.strip_suffix(']'));
             let name = plain_key(element.unwrap_or(header)).ok_or_else(not_toml)?;
             tables.push(std::mem::replace(
                 &mut table,
-                Table { name, is_array: element.is_some(), span: start..end, pairs: Vec::new() },
+                Table {
+                    name,
+                    is_array: element.is_some(),
+                    span: start..end,
+                    pairs: Vec::new(),
+                },
             ));
         } else if !code.is_empty() {
             let equals = equals.ok_or_else(not_toml)?;
@@ -147,8 +195,12 @@ fn outline(text: &str) -> Result<Vec<Table<'_>>, Flaw> {
 
 /// A dotted key without its quotes and spaces.
 fn plain_key(key: &str) -> Option<String> {
-    let is_bare =
-        |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    let is_bare = |part: &str| {
+        !part.is_empty()
+            && part
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    };
     let is_valid = key.contains(['"', '\'']) || key.split('.').all(|part| is_bare(part.trim()));
     is_valid.then(|| key.replace(['"', '\'', ' ', '\t'], ""))
 }
@@ -156,8 +208,15 @@ fn plain_key(key: &str) -> Option<String> {
 /// For the statement at `start`: where its code ends, its first `=`, and where its last line ends.
 fn statement(text: &str, start: usize) -> Result<(usize, Option<usize>, usize), Flaw> {
     let (bytes, mut at, mut depth, mut equals) = (text.as_bytes(), start, 0, None);
-    let line_end = |at: usize| text[at..].find('\n').map_or(text.len(), |length| at + length + 1);
-    let unclosed = || Flaw { at: start, message: "not TOML: a string or bracket here is not closed".into() };
+    let line_end = |at: usize| {
+        text[at..]
+            .find('\n')
+            .map_or(text.len(), |length| at + length + 1)
+    };
+    let unclosed = || Flaw {
+        at: start,
+        message: "not TOML: a string or bracket here is not closed".into(),
+    };
     while at < bytes.len() {
         match bytes[at] {
             b'#' | b'\n' if depth == 0 => return Ok((at, equals, line_end(at))),
@@ -170,15 +229,27 @@ fn statement(text: &str, start: usize) -> Result<(usize, Option<usize>, usize), 
         }
         at += 1;
     }
-    if depth == 0 { Ok((at, equals, at)) } else { Err(unclosed()) }
+    if depth == 0 {
+        Ok((at, equals, at))
+    } else {
+        Err(unclosed())
+    }
 }
 
 fn string_end(bytes: &[u8], start: usize) -> Option<usize> {
     let quote = bytes[start];
-    let width = if bytes[start..].starts_with(&[quote; 3]) { 3 } else { 1 };
+    let width = if bytes[start..].starts_with(&[quote; 3]) {
+        3
+    } else {
+        1
+    };
     let mut at = start + width;
     loop {
-        let quotes = bytes.get(at..)?.iter().take_while(|byte| **byte == quote).count();
+        let quotes = bytes
+            .get(at..)?
+            .iter()
+            .take_while(|byte| **byte == quote)
+            .count();
         at += match *bytes.get(at)? {
             _ if quotes >= width => return Some(at + if width == 3 { quotes } else { 1 }),
             b'\n' if width == 1 => return None,
@@ -193,7 +264,8 @@ mod tests {
     use super::*;
     use crate::seeded::Seeded;
 
-    const OURS: &str = "[[hooks]]\ncommand = \"routines hook kimi start --user 2>/dev/null || true\"\n";
+    const OURS: &str =
+        "[[hooks]]\ncommand = \"routines hook kimi start --user 2>/dev/null || true\"\n";
 
     #[test]
     fn any_settings_are_refused_or_get_their_bytes_back() {
@@ -215,10 +287,18 @@ mod tests {
             let text: String = (0..random.below(5)).map(|_| random.pick(&lines)).collect();
             match add(&text, OURS) {
                 Ok(added) => {
-                    assert_eq!((added.matches(OURS).count(), strip(&added).unwrap()), (1, text));
+                    assert_eq!(
+                        (added.matches(OURS).count(), strip(&added).unwrap()),
+                        (1, text)
+                    );
                     accepted += 1;
                 }
-                Err(_) => assert!(["oops", "q = ", "r = "].iter().any(|broken| text.contains(broken)), "{text}"),
+                Err(_) => assert!(
+                    ["oops", "q = ", "r = "]
+                        .iter()
+                        .any(|broken| text.contains(broken)),
+                    "{text}"
+                ),
             }
         }
         assert!(accepted > 500);

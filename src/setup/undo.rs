@@ -18,37 +18,73 @@ pub struct Undo<'a> {
 
 impl<'a> Undo<'a> {
     pub fn new(project: &'a Project, path: &Path, stripped: &'a str) -> Undo<'a> {
-        Undo { project, name: text::fingerprint([&project.show(path), stripped]), stripped }
+        Undo {
+            project,
+            name: text::fingerprint([&project.show(path), stripped]),
+            stripped,
+        }
     }
 
     /// The file as it was before our entries; `None` if there was no file.
     pub fn original(&self) -> Option<String> {
-        self.recorded().or_else(|| (!self.stripped.is_empty()).then(|| self.stripped.into()))
+        self.recorded()
+            .or_else(|| (!self.stripped.is_empty()).then(|| self.stripped.into()))
     }
 
     fn recorded(&self) -> Option<String> {
-        let record =
-            json::parse(&self.project.store.open_child(FOLDER).ok()??.read(&self.name, 8 << 20).ok()??).ok()?;
-        let offset = |key| record.get(key).and_then(Json::as_i64).map(|offset| offset as usize);
+        let record = json::parse(
+            &self
+                .project
+                .store
+                .open_child(FOLDER)
+                .ok()??
+                .read(&self.name, 8 << 20)
+                .ok()??,
+        )
+        .ok()?;
+        let offset = |key| {
+            record
+                .get(key)
+                .and_then(Json::as_i64)
+                .map(|offset| offset as usize)
+        };
         Some(
-            [self.stripped.get(..offset("start")?)?, record.text("text")?, self.stripped.get(offset("end")?..)?]
-                .concat(),
+            [
+                self.stripped.get(..offset("start")?)?,
+                record.text("text")?,
+                self.stripped.get(offset("end")?..)?,
+            ]
+            .concat(),
         )
     }
 
     /// Makes [`Undo::original`] give `original`.
     pub fn record(&self, original: Option<&str>) -> Result<()> {
         self.forget();
-        let Some(original) = original.filter(|original| self.original().as_deref() != Some(original)) else {
+        let Some(original) =
+            original.filter(|original| self.original().as_deref() != Some(original))
+        else {
             return Ok(());
         };
         let same = |pairs: &mut dyn Iterator<Item = (char, char)>| {
-            pairs.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
+            pairs
+                .take_while(|(a, b)| a == b)
+                .map(|(a, _)| a.len_utf8())
+                .sum()
         };
         let start: usize = same(&mut original.chars().zip(self.stripped.chars()));
-        let ending: usize = same(&mut original[start..].chars().rev().zip(self.stripped[start..].chars().rev()));
+        let ending: usize = same(
+            &mut original[start..]
+                .chars()
+                .rev()
+                .zip(self.stripped[start..].chars().rev()),
+        );
         let record = object! {"start": start as i64, "end": (self.stripped.len() - ending) as i64, "text": &original[start..original.len() - ending]};
-        self.project.store.create()?.create_child(FOLDER)?.replace(&self.name, record.line().as_bytes())
+        self.project
+            .store
+            .create()?
+            .create_child(FOLDER)?
+            .replace(&self.name, record.line().as_bytes())
     }
 
     pub fn forget(&self) {

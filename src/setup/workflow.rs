@@ -11,7 +11,10 @@ pub const RELEASES_ADVICE: &str = "set the repository variable ROUTINES_RELEASES
 
 /// Whether the workflow can use a binary that is committed to the clone.
 pub fn committed<'a>(root: &Path, launcher: &'a Launcher) -> Option<&'a str> {
-    launcher.in_clone.as_deref().filter(|path| !git::ignores(root, path))
+    launcher
+        .in_clone
+        .as_deref()
+        .filter(|path| !git::ignores(root, path))
 }
 
 pub fn text(root: &Path, launcher: &Launcher) -> String {
@@ -22,7 +25,11 @@ pub fn text(root: &Path, launcher: &Launcher) -> String {
     };
     let command = format!("{program} run --ci --strict");
     // In a block, YAML takes quotes as text.
-    let command = if command.starts_with("./") { command } else { format!("|\n          {command}") };
+    let command = if command.starts_with("./") {
+        command
+    } else {
+        format!("|\n          {command}")
+    };
     format!(
         "name: routines
 
@@ -52,13 +59,17 @@ jobs:
 /// A release build pins its own checksum. Any other build pins the version, and takes that release's checksum.
 fn download_step(target: &str) -> String {
     let own_checksum = || {
-        let sum =
-            Command::new("sha256sum").stdin(std::fs::File::open(process::own_path().ok()?).ok()?).output().ok()?;
+        let sum = Command::new("sha256sum")
+            .stdin(std::fs::File::open(process::own_path().ok()?).ok()?)
+            .output()
+            .ok()?;
         String::from_utf8(sum.stdout.get(..64)?.into()).ok()
     };
     let checksum = match RELEASE_TARGET.and_then(|_| own_checksum()) {
         Some(checksum) => format!("echo \"{checksum}  routines-{target}\""),
-        None => format!("curl -fsSL --retry 3 \"$release/SHA256SUMS\" | grep ' routines-{target}$'"),
+        None => {
+            format!("curl -fsSL --retry 3 \"$release/SHA256SUMS\" | grep ' routines-{target}$'")
+        }
     };
     format!(
         r#"      - name: Fetch routines {VERSION}

@@ -45,7 +45,8 @@ unsafe impl Sync for Arena {}
 
 /// The size of the block that serves `layout`; `None` if it is the system's to serve.
 fn block_size(layout: Layout) -> Option<usize> {
-    (layout.size() <= LARGEST && layout.align() <= SMALLEST).then(|| layout.size().max(SMALLEST).next_power_of_two())
+    (layout.size() <= LARGEST && layout.align() <= SMALLEST)
+        .then(|| layout.size().max(SMALLEST).next_power_of_two())
 }
 
 impl Arena {
@@ -66,7 +67,9 @@ unsafe impl GlobalAlloc for Arena {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises are passed on; a listed block holds a link; `size` fresh bytes are left.
         unsafe {
-            let Some(size) = block_size(layout) else { return System.alloc(layout) };
+            let Some(size) = block_size(layout) else {
+                return System.alloc(layout);
+            };
             self.with_lists(|lists| {
                 let head = &mut lists.free[size.ilog2() as usize];
                 if !head.is_null() {
@@ -90,9 +93,14 @@ unsafe impl GlobalAlloc for Arena {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: `layout` says where the block came from, and each of ours has room for a link.
         unsafe {
-            let Some(size) = block_size(layout) else { return System.dealloc(block, layout) };
+            let Some(size) = block_size(layout) else {
+                return System.dealloc(block, layout);
+            };
             self.with_lists(|lists| {
-                block.cast::<*mut u8>().write(std::mem::replace(&mut lists.free[size.ilog2() as usize], block))
+                block.cast::<*mut u8>().write(std::mem::replace(
+                    &mut lists.free[size.ilog2() as usize],
+                    block,
+                ))
             });
         }
     }

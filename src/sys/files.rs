@@ -11,7 +11,9 @@ use std::path::{Path, PathBuf};
 /// Options for a file that only its owner reads. Opening follows no symlink and never waits on a named pipe.
 pub fn private() -> OpenOptions {
     let mut options = OpenOptions::new();
-    options.mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    options
+        .mode(0o600)
+        .custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
     options
 }
 
@@ -22,7 +24,11 @@ pub fn make_private_folder(path: &Path) -> io::Result<()> {
 
 /// Reads a user's file, which may be a symlink. A missing file is `None`.
 pub fn read(path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
-    read_with(OpenOptions::new().custom_flags(libc::O_NONBLOCK), path, limit)
+    read_with(
+        OpenOptions::new().custom_flags(libc::O_NONBLOCK),
+        path,
+        limit,
+    )
 }
 
 /// Reads one of our own files, never through a symlink. A missing file is `None`.
@@ -40,7 +46,10 @@ fn read_with(options: &mut OpenOptions, path: &Path, limit: usize) -> io::Result
         return Err(io::Error::other("it is not a regular file"));
     }
     if about.len() > limit as u64 {
-        return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)));
+        return Err(io::Error::other(format!(
+            "it is larger than the limit of {} MiB",
+            limit >> 20
+        )));
     }
     let mut bytes = Vec::with_capacity(about.len() as usize);
     file.take(about.len()).read_to_end(&mut bytes)?;
@@ -72,7 +81,11 @@ pub fn check_writable(folder: &Path) -> io::Result<()> {
         check(libc::statvfs(name.as_ptr(), &raw mut disk))?;
         disk
     };
-    if disk.f_blocks > 0 && disk.f_bfree == 0 { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
+    if disk.f_blocks > 0 && disk.f_bfree == 0 {
+        Err(io::ErrorKind::StorageFull.into())
+    } else {
+        Ok(())
+    }
 }
 
 /// Gives `file` the permissions of `old` and, where we may, its owner.
@@ -83,9 +96,15 @@ pub fn copy_access(old: &fs::Metadata, file: &File) -> io::Result<()> {
 
 /// Removes a folder with all it holds, read-only folders too.
 pub fn remove_tree(path: &Path) {
-    if fs::remove_dir_all(path).is_err() && fs::symlink_metadata(path).is_ok_and(|about| about.is_dir()) {
+    if fs::remove_dir_all(path).is_err()
+        && fs::symlink_metadata(path).is_ok_and(|about| about.is_dir())
+    {
         let _ = fs::set_permissions(path, PermissionsExt::from_mode(0o700));
-        fs::read_dir(path).into_iter().flatten().flatten().for_each(|entry| remove_tree(&entry.path()));
+        fs::read_dir(path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .for_each(|entry| remove_tree(&entry.path()));
         let _ = fs::remove_dir_all(path);
     }
 }
@@ -106,8 +125,16 @@ impl Staged {
         name.extend([target.file_name().unwrap_or_default(), ".tmp".as_ref()]);
         let temporary = target.with_file_name(name);
         let _ = fs::remove_file(&temporary);
-        let file = private().mode(mode).write(true).create_new(true).open(&temporary)?;
-        let mut staged = Staged { file, temporary: Some(temporary), target };
+        let file = private()
+            .mode(mode)
+            .write(true)
+            .create_new(true)
+            .open(&temporary)?;
+        let mut staged = Staged {
+            file,
+            temporary: Some(temporary),
+            target,
+        };
         staged.file.write_all(bytes)?;
         Ok(staged)
     }
@@ -139,15 +166,25 @@ impl Drop for Staged {
 ///
 /// This is not `File::lock`, because a reader could test that lock only by taking it, and so turn a run away.
 pub fn take_lock(file: &File, wait: bool) -> io::Result<bool> {
-    match whole_file_lock(file, if wait { libc::F_OFD_SETLKW } else { libc::F_OFD_SETLK }) {
-        Err(error) if matches!(error.raw_os_error(), Some(libc::EAGAIN | libc::EACCES)) => Ok(false),
+    match whole_file_lock(
+        file,
+        if wait {
+            libc::F_OFD_SETLKW
+        } else {
+            libc::F_OFD_SETLK
+        },
+    ) {
+        Err(error) if matches!(error.raw_os_error(), Some(libc::EAGAIN | libc::EACCES)) => {
+            Ok(false)
+        }
         locked => locked.map(|_| true),
     }
 }
 
 /// Whether somebody holds the lock of [`take_lock`].
 pub fn is_locked(file: &File) -> bool {
-    whole_file_lock(file, libc::F_OFD_GETLK).is_ok_and(|lock| lock.l_type != libc::F_UNLCK as libc::c_short)
+    whole_file_lock(file, libc::F_OFD_GETLK)
+        .is_ok_and(|lock| lock.l_type != libc::F_UNLCK as libc::c_short)
 }
 
 fn whole_file_lock(file: &File, command: libc::c_int) -> io::Result<libc::flock> {

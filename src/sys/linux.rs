@@ -10,13 +10,14 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 /// The release artifact that this build is, and the GitHub runner that can run it.
-pub const RELEASE_TARGET: Option<(&str, &str)> = if cfg!(all(target_env = "musl", target_arch = "x86_64")) {
-    Some(("x86_64-unknown-linux-musl", "ubuntu-latest"))
-} else if cfg!(all(target_env = "musl", target_arch = "aarch64")) {
-    Some(("aarch64-unknown-linux-musl", "ubuntu-24.04-arm"))
-} else {
-    None
-};
+pub const RELEASE_TARGET: Option<(&str, &str)> =
+    if cfg!(all(target_env = "musl", target_arch = "x86_64")) {
+        Some(("x86_64-unknown-linux-musl", "ubuntu-latest"))
+    } else if cfg!(all(target_env = "musl", target_arch = "aarch64")) {
+        Some(("aarch64-unknown-linux-musl", "ubuntu-24.04-arm"))
+    } else {
+        None
+    };
 
 // From the kernel's `include/uapi/linux/landlock.h`.
 const ASK_VERSION: u32 = 1;
@@ -45,13 +46,29 @@ impl Ruleset {
     pub fn new() -> Result<Ruleset, String> {
         let unavailable = |error| format!("Landlock is not available: {error}");
         // SAFETY: the version query takes no attributes.
-        let abi = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, ASK_VERSION) };
+        let abi = unsafe {
+            libc::syscall(
+                libc::SYS_landlock_create_ruleset,
+                0usize,
+                0usize,
+                ASK_VERSION,
+            )
+        };
         if check(abi).map_err(unavailable)? < OLDEST_ABI {
-            return Err(format!("this kernel has Landlock ABI {abi}; ABI {OLDEST_ABI} (Linux 6.2) is needed"));
+            return Err(format!(
+                "this kernel has Landlock ABI {abi}; ABI {OLDEST_ABI} (Linux 6.2) is needed"
+            ));
         }
         let handled = FOLDER_RIGHTS;
         // SAFETY: the attribute structure may end after its first field, which is this 8-byte mask.
-        let ruleset = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, &raw const handled, 8usize, 0u32) };
+        let ruleset = unsafe {
+            libc::syscall(
+                libc::SYS_landlock_create_ruleset,
+                &raw const handled,
+                8usize,
+                0u32,
+            )
+        };
         let ruleset = check(ruleset).map_err(unavailable)?;
         // SAFETY: the kernel has just given us this descriptor.
         Ok(Ruleset(unsafe { OwnedFd::from_raw_fd(ruleset as RawFd) }))
@@ -66,20 +83,35 @@ impl Ruleset {
         let name = std::ffi::CString::new(path.as_os_str().as_encoded_bytes())?;
         // SAFETY: `name` is a C string, and the new descriptor is ours alone.
         let place = unsafe {
-            fs::File::from_raw_fd(check(libc::open(name.as_ptr(), libc::O_PATH | libc::O_NOFOLLOW | libc::O_CLOEXEC))?)
+            fs::File::from_raw_fd(check(libc::open(
+                name.as_ptr(),
+                libc::O_PATH | libc::O_NOFOLLOW | libc::O_CLOEXEC,
+            ))?)
         };
         let about = place.metadata()?;
-        if about.is_symlink() || (about.is_file() && about.nlink() > 1) || guarded.contains(&(about.dev(), about.ino()))
+        if about.is_symlink()
+            || (about.is_file() && about.nlink() > 1)
+            || guarded.contains(&(about.dev(), about.ino()))
         {
             return Ok(());
         }
         let rule = PathBeneath {
-            allowed: if about.is_dir() { FOLDER_RIGHTS } else { FILE_RIGHTS },
+            allowed: if about.is_dir() {
+                FOLDER_RIGHTS
+            } else {
+                FILE_RIGHTS
+            },
             parent: place.as_raw_fd(),
         };
         // SAFETY: `rule` has the kernel's layout and outlives the call.
         check(unsafe {
-            libc::syscall(libc::SYS_landlock_add_rule, self.0.as_raw_fd(), RULE_PATH_BENEATH, &raw const rule, 0u32)
+            libc::syscall(
+                libc::SYS_landlock_add_rule,
+                self.0.as_raw_fd(),
+                RULE_PATH_BENEATH,
+                &raw const rule,
+                0u32,
+            )
         })
         .map(drop)
     }
@@ -105,7 +137,12 @@ pub(super) unsafe fn start_child(work: &dyn Fn()) -> io::Result<libc::pid_t> {
     let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
     // SAFETY: the child has the aligned `stack` to itself, and is done with it before this call returns.
     check(unsafe {
-        libc::clone(enter, stack.as_mut_ptr_range().end.cast(), flags, (&raw const work).cast_mut().cast())
+        libc::clone(
+            enter,
+            stack.as_mut_ptr_range().end.cast(),
+            flags,
+            (&raw const work).cast_mut().cast(),
+        )
     })
 }
 
@@ -115,8 +152,18 @@ pub(super) fn prepare_child(ruleset: Option<RawFd>) -> io::Result<()> {
     unsafe {
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong);
         if let Some(ruleset) = ruleset {
-            check(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize))?;
-            check(libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0u32))?;
+            check(libc::prctl(
+                libc::PR_SET_NO_NEW_PRIVS,
+                1usize,
+                0usize,
+                0usize,
+                0usize,
+            ))?;
+            check(libc::syscall(
+                libc::SYS_landlock_restrict_self,
+                ruleset,
+                0u32,
+            ))?;
         }
     }
     Ok(())
@@ -154,7 +201,10 @@ pub(super) fn descendants() -> Vec<libc::pid_t> {
     let our_session = unsafe { libc::getsid(0) };
     let mut children = HashMap::<_, Vec<_>>::new();
     for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
-        if let Some(pid) = entry.file_name().to_str().and_then(|name| name.parse().ok())
+        if let Some(pid) = entry
+            .file_name()
+            .to_str()
+            .and_then(|name| name.parse().ok())
             && let Some((parent, session)) = parent_and_session(pid)
             && session != our_session
         {
@@ -173,7 +223,9 @@ pub(super) fn descendants() -> Vec<libc::pid_t> {
 fn parent_and_session(pid: libc::pid_t) -> Option<(libc::pid_t, libc::pid_t)> {
     let line = fs::read(format!("/proc/{pid}/stat")).ok()?;
     // After the name in brackets come the state, parent, group and session.
-    let mut fields = str::from_utf8(line.rsplit(|byte| *byte == b')').next()?).ok()?.split_whitespace();
+    let mut fields = str::from_utf8(line.rsplit(|byte| *byte == b')').next()?)
+        .ok()?
+        .split_whitespace();
     Some((fields.nth(1)?.parse().ok()?, fields.nth(1)?.parse().ok()?))
 }
 

@@ -19,5 +19,9 @@ pub const HAS_SANDBOX: bool = cfg!(target_os = "linux");
 
 /// Turns the C convention of -1 and `errno` into a result.
 fn check<T: PartialEq + From<i8>>(returned: T) -> std::io::Result<T> {
-    if returned == T::from(-1) { Err(std::io::Error::last_os_error()) } else { Ok(returned) }
+    if returned == T::from(-1) {
+        Err(std::io::Error::last_os_error())
+    } else {
+        Ok(returned)
+    }
 }

@@ -45,9 +45,14 @@ pub fn fork(keep: &[RawFd], output: Option<&File>, work: impl FnOnce()) -> io::R
 pub fn detach(keep: &[RawFd], output: &File, work: impl FnOnce()) -> io::Result<()> {
     let (mut failure, report) = io::pipe()?;
     let kept_at_first = [keep, &[output.as_raw_fd(), report.as_raw_fd()]].concat();
-    let parent = fork(&kept_at_first, None, || match fork(keep, Some(output), work) {
-        Ok(child) => std::mem::forget(child),
-        Err(error) => drop(io::Write::write_all(&mut &report, error.to_string().as_bytes())),
+    let parent = fork(&kept_at_first, None, || {
+        match fork(keep, Some(output), work) {
+            Ok(child) => std::mem::forget(child),
+            Err(error) => drop(io::Write::write_all(
+                &mut &report,
+                error.to_string().as_bytes(),
+            )),
+        }
     })?;
     drop((parent, report));
     match io::read_to_string(&mut failure)? {
@@ -58,7 +63,12 @@ pub fn detach(keep: &[RawFd], output: &File, work: impl FnOnce()) -> io::Result<
 
 /// The null device; in a bare chroot, which has none, a pipe that has ended.
 pub fn nothing() -> io::Result<OwnedFd> {
-    File::options().read(true).write(true).open("/dev/null").map(OwnedFd::from).or_else(|_| Ok(io::pipe()?.0.into()))
+    File::options()
+        .read(true)
+        .write(true)
+        .open("/dev/null")
+        .map(OwnedFd::from)
+        .or_else(|_| Ok(io::pipe()?.0.into()))
 }
 
 fn close_all_but(keep: &[RawFd]) {
@@ -81,7 +91,9 @@ fn close_all_but(keep: &[RawFd]) {
 ///
 /// Only for a process with one thread.
 pub fn erase_variable(name: &OsStr) {
-    let Ok(name) = CString::new(name.as_encoded_bytes()) else { return };
+    let Ok(name) = CString::new(name.as_encoded_bytes()) else {
+        return;
+    };
     // SAFETY: `getenv` gives null or a writable C string, and no other thread reads it.
     unsafe {
         let value = libc::getenv(name.as_ptr());

@@ -43,7 +43,11 @@ impl Signals {
             }
             let mut none = std::mem::zeroed();
             libc::sigemptyset(&raw mut none);
-            check(libc::sigprocmask(libc::SIG_SETMASK, &raw const none, std::ptr::null_mut()))?;
+            check(libc::sigprocmask(
+                libc::SIG_SETMASK,
+                &raw const none,
+                std::ptr::null_mut(),
+            ))?;
         }
         Ok(Signals { heard, _bell: bell })
     }

@@ -28,45 +28,82 @@ pub struct Spawner {
 
 impl Spawner {
     pub fn new() -> io::Result<Spawner> {
-        let (access, sharing) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS);
+        let (access, sharing) = (
+            libc::PROT_READ | libc::PROT_WRITE,
+            libc::MAP_SHARED | libc::MAP_ANONYMOUS,
+        );
         // SAFETY: a new mapping is zeroed and aligned, and this one is never unmapped.
         let failure = unsafe {
-            let page = libc::mmap(std::ptr::null_mut(), size_of::<AtomicI32>(), access, sharing, -1, 0);
+            let page = libc::mmap(
+                std::ptr::null_mut(),
+                size_of::<AtomicI32>(),
+                access,
+                sharing,
+                -1,
+                0,
+            );
             check(page as isize)?;
             AtomicI32::from_ptr(page.cast())
         };
-        Ok(Spawner { input: process::nothing()?, failure })
+        Ok(Spawner {
+            input: process::nothing()?,
+            failure,
+        })
     }
 
     /// Returns the child's process id. Whether it became the program is known once it has ended.
     pub(super) fn spawn(&self, program: &Program) -> io::Result<libc::pid_t> {
         let end = [std::ptr::null()];
-        let arguments: Vec<_> = program.arguments.iter().map(|argument| argument.as_ptr()).chain(end).collect();
-        let environment: Vec<_> = program.environment.iter().map(|variable| variable.as_ptr()).chain(end).collect();
+        let arguments: Vec<_> = program
+            .arguments
+            .iter()
+            .map(|argument| argument.as_ptr())
+            .chain(end)
+            .collect();
+        let environment: Vec<_> = program
+            .environment
+            .iter()
+            .map(|variable| variable.as_ptr())
+            .chain(end)
+            .collect();
         // SAFETY: the pointers lead to C strings and lists that end in null, all of which outlive the calls.
         let become_program = || unsafe {
             check(libc::setsid())?;
             libc::signal(libc::SIGPIPE, libc::SIG_DFL);
             libc::signal(libc::SIGXFSZ, libc::SIG_DFL);
-            for (source, stream) in
-                [(self.input.as_raw_fd(), 0), (program.output.as_raw_fd(), 1), (program.output.as_raw_fd(), 2)]
-            {
+            for (source, stream) in [
+                (self.input.as_raw_fd(), 0),
+                (program.output.as_raw_fd(), 1),
+                (program.output.as_raw_fd(), 2),
+            ] {
                 check(libc::dup2(source, stream))?;
             }
             platform::prepare_child(program.ruleset.map(Ruleset::descriptor))?;
-            check(libc::execve(program.path.as_ptr(), arguments.as_ptr(), environment.as_ptr()))
+            check(libc::execve(
+                program.path.as_ptr(),
+                arguments.as_ptr(),
+                environment.as_ptr(),
+            ))
         };
         self.failure.store(0, SeqCst);
         // SAFETY: the child only makes system calls and one atomic store.
         unsafe {
             platform::start_child(&|| {
-                self.failure.store(become_program().err().and_then(|error| error.raw_os_error()).unwrap_or(0), SeqCst)
+                self.failure.store(
+                    become_program()
+                        .err()
+                        .and_then(|error| error.raw_os_error())
+                        .unwrap_or(0),
+                    SeqCst,
+                )
             })
         }
     }
 
     /// Why the last child, which has ended, never became its program.
     pub fn failure(&self) -> Option<io::Error> {
-        Some(self.failure.load(SeqCst)).filter(|code| *code != 0).map(io::Error::from_raw_os_error)
+        Some(self.failure.load(SeqCst))
+            .filter(|code| *code != 0)
+            .map(io::Error::from_raw_os_error)
     }
 }

@@ -7,7 +7,13 @@ use std::time::Duration;
 
 /// Waits until some of `sources` can be read or have ended, and says which. A signal ends the wait early.
 pub fn wait_readable(sources: &[Option<BorrowedFd>], limit: Option<Duration>) -> Vec<bool> {
-    poll(sources.iter().map(|source| source.map_or(-1, |source| source.as_raw_fd())), libc::POLLIN, limit)
+    poll(
+        sources
+            .iter()
+            .map(|source| source.map_or(-1, |source| source.as_raw_fd())),
+        libc::POLLIN,
+        limit,
+    )
 }
 
 /// Sleeps for `limit`, but returns `true` at once when nobody reads `output` any more.
@@ -15,11 +21,29 @@ pub fn wait_hangup(output: &File, limit: Duration) -> bool {
     poll([output.as_raw_fd()].into_iter(), 0, Some(limit))[0]
 }
 
-fn poll(descriptors: impl Iterator<Item = RawFd>, events: libc::c_short, limit: Option<Duration>) -> Vec<bool> {
-    let mut watched: Vec<_> = descriptors.map(|fd| libc::pollfd { fd, events, revents: 0 }).collect();
-    let milliseconds = limit.map_or(-1, |limit| limit.as_micros().div_ceil(1000).min(i32::MAX as u128) as i32);
+fn poll(
+    descriptors: impl Iterator<Item = RawFd>,
+    events: libc::c_short,
+    limit: Option<Duration>,
+) -> Vec<bool> {
+    let mut watched: Vec<_> = descriptors
+        .map(|fd| libc::pollfd {
+            fd,
+            events,
+            revents: 0,
+        })
+        .collect();
+    let milliseconds = limit.map_or(-1, |limit| {
+        limit.as_micros().div_ceil(1000).min(i32::MAX as u128) as i32
+    });
     // SAFETY: the pointer and length describe `watched`.
-    unsafe { libc::poll(watched.as_mut_ptr(), watched.len() as libc::nfds_t, milliseconds) };
+    unsafe {
+        libc::poll(
+            watched.as_mut_ptr(),
+            watched.len() as libc::nfds_t,
+            milliseconds,
+        )
+    };
     watched.iter().map(|entry| entry.revents != 0).collect()
 }
 
@@ -41,7 +65,12 @@ impl Stream {
 
 /// The width of the terminal on standard output.
 pub fn terminal_columns() -> Option<usize> {
-    let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+    let mut size = libc::winsize {
+        ws_row: 0,
+        ws_col: 0,
+        ws_xpixel: 0,
+        ws_ypixel: 0,
+    };
     // SAFETY: the request fills in one `winsize`.
     unsafe { libc::ioctl(1, libc::TIOCGWINSZ, &raw mut size) };
     (size.ws_col > 0).then_some(size.ws_col.into())

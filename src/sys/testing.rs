@@ -17,7 +17,8 @@ pub fn signal(target: i32, signal: i32) {
 
 /// A zombie does not count.
 pub fn is_alive(pid: i32) -> bool {
-    let is_zombie = std::fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|line| line.contains(") Z "));
+    let is_zombie = std::fs::read_to_string(format!("/proc/{pid}/stat"))
+        .is_ok_and(|line| line.contains(") Z "));
     // SAFETY: signal 0 only asks.
     !is_zombie && unsafe { libc::kill(pid, 0) } == 0
 }
@@ -42,7 +43,10 @@ pub fn terminal() -> (File, File) {
             ),
             0
         );
-        (File::from_raw_fd(screen).try_clone().unwrap(), File::from_raw_fd(program).try_clone().unwrap())
+        (
+            File::from_raw_fd(screen).try_clone().unwrap(),
+            File::from_raw_fd(program).try_clone().unwrap(),
+        )
     }
 }
 
@@ -55,19 +59,39 @@ pub fn has_landlock() -> bool {
 /// Makes Landlock's first system call fail for `command`, as on a kernel without it.
 #[cfg(target_os = "linux")]
 pub fn deny_landlock(command: &mut Command) {
-    let step = |code: u32, jf, k| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+    let step = |code: u32, jf, k| libc::sock_filter {
+        code: code as u16,
+        jt: 0,
+        jf,
+        k,
+    };
     let mut filter = [
         step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
-        step(libc::BPF_JMP | libc::BPF_JEQ | libc::BPF_K, 1, libc::SYS_landlock_create_ruleset as u32),
-        step(libc::BPF_RET | libc::BPF_K, 0, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32),
+        step(
+            libc::BPF_JMP | libc::BPF_JEQ | libc::BPF_K,
+            1,
+            libc::SYS_landlock_create_ruleset as u32,
+        ),
+        step(
+            libc::BPF_RET | libc::BPF_K,
+            0,
+            libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32,
+        ),
         step(libc::BPF_RET | libc::BPF_K, 0, libc::SECCOMP_RET_ALLOW),
     ];
     // SAFETY: the closure only makes system calls, and `program` outlives them.
     unsafe {
         std::os::unix::process::CommandExt::pre_exec(command, move || {
-            let program = libc::sock_fprog { len: 4, filter: filter.as_mut_ptr() };
+            let program = libc::sock_fprog {
+                len: 4,
+                filter: filter.as_mut_ptr(),
+            };
             libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize);
-            match libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER as usize, &raw const program) {
+            match libc::prctl(
+                libc::PR_SET_SECCOMP,
+                libc::SECCOMP_MODE_FILTER as usize,
+                &raw const program,
+            ) {
                 0 => Ok(()),
                 _ => Err(std::io::Error::last_os_error()),
             }

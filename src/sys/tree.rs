@@ -19,7 +19,12 @@ pub struct Tree {
 
 impl Tree {
     pub fn start(spawner: &Spawner, program: &Program) -> io::Result<Tree> {
-        Ok(Tree { leader: spawner.spawn(program)?, group_exists: true, has_children: true, code: None })
+        Ok(Tree {
+            leader: spawner.spawn(program)?,
+            group_exists: true,
+            has_children: true,
+            code: None,
+        })
     }
 
     /// Collects the processes that have ended.
@@ -37,7 +42,8 @@ impl Tree {
             }
         }
         // SAFETY: signal 0 only asks whether the group exists.
-        self.group_exists = self.group_exists && (self.code.is_none() || unsafe { libc::killpg(self.leader, 0) } == 0);
+        self.group_exists = self.group_exists
+            && (self.code.is_none() || unsafe { libc::killpg(self.leader, 0) } == 0);
     }
 
     /// The leader's exit code, or minus the signal that ended it.
@@ -65,7 +71,10 @@ impl Tree {
         // SAFETY: the calls take plain numbers.
         unsafe {
             // Listed first, while their parents still live. Group members must not get the signal twice.
-            for outsider in platform::descendants().into_iter().filter(|pid| libc::getpgid(*pid) != self.leader) {
+            for outsider in platform::descendants()
+                .into_iter()
+                .filter(|pid| libc::getpgid(*pid) != self.leader)
+            {
                 libc::kill(outsider, signal);
             }
             if self.group_exists {
@@ -84,7 +93,10 @@ pub fn kill_adopted() {
         }
         // SAFETY: the calls take plain numbers and a status pointer that may be null.
         unsafe {
-            let killed: Vec<_> = adopted.into_iter().filter(|pid| libc::kill(*pid, libc::SIGKILL) == 0).collect();
+            let killed: Vec<_> = adopted
+                .into_iter()
+                .filter(|pid| libc::kill(*pid, libc::SIGKILL) == 0)
+                .collect();
             for pid in killed {
                 libc::waitpid(pid, std::ptr::null_mut(), 0);
             }

@@ -39,7 +39,9 @@ impl Date {
     /// Days since 1 January 1970. Month 13 is the next January.
     pub fn days(self) -> i64 {
         let months = self.year * 12 + self.month - 3;
-        year_start(months.div_euclid(12)) + MONTH_STARTS[months.rem_euclid(12) as usize] + self.day - 1 - DAYS_TO_EPOCH
+        year_start(months.div_euclid(12)) + MONTH_STARTS[months.rem_euclid(12) as usize] + self.day
+            - 1
+            - DAYS_TO_EPOCH
     }
 
     /// 0 for Sunday to 6 for Saturday, of the date `days` after 1 January 1970, a Thursday.
@@ -49,15 +51,25 @@ impl Date {
 
     /// Reads `YYYY-MM-DD`.
     pub fn parse(text: &str) -> Option<Date> {
-        let [_, _, _, _, b'-', _, _, b'-', _, _] = text.as_bytes() else { return None };
-        let date = Date { year: digits(&text[..4])?, month: digits(&text[5..7])?, day: digits(&text[8..])? };
+        let [_, _, _, _, b'-', _, _, b'-', _, _] = text.as_bytes() else {
+            return None;
+        };
+        let date = Date {
+            year: digits(&text[..4])?,
+            month: digits(&text[5..7])?,
+            day: digits(&text[8..])?,
+        };
         (Date::from_days(date.days()) == date).then_some(date)
     }
 }
 
 impl fmt::Display for Date {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{:04}-{:02}-{:02}", self.year, self.month, self.day)
+        write!(
+            formatter,
+            "{:04}-{:02}-{:02}",
+            self.year, self.month, self.day
+        )
     }
 }
 
@@ -69,8 +81,13 @@ mod tests {
     fn eight_centuries_agree_with_counting_day_by_day() {
         let mut days = -135_140;
         for year in 1600..2401 {
-            let february = if year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) { 29 } else { 28 };
-            for (month, length) in (1..).zip([31, february, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]) {
+            let february = if year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) {
+                29
+            } else {
+                28
+            };
+            for (month, length) in (1..).zip([31, february, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
+            {
                 for day in 1..=length {
                     let date = Date { year, month, day };
                     assert_eq!((Date::from_days(days), date.days()), (date, days));
@@ -83,7 +100,15 @@ mod tests {
 
     #[test]
     fn dates_that_do_not_exist_are_refused() {
-        for text in ["2027-02-29", "2100-02-29", "2027-13-01", "2027-00-10", "2027-04-31", "2027-1-011", "+027-01-01"] {
+        for text in [
+            "2027-02-29",
+            "2100-02-29",
+            "2027-13-01",
+            "2027-00-10",
+            "2027-04-31",
+            "2027-1-011",
+            "+027-01-01",
+        ] {
             assert_eq!(Date::parse(text), None, "{text}");
         }
     }

@@ -24,14 +24,20 @@ impl Time {
     pub fn now() -> Result<Time> {
         match std::env::var_os("ROUTINES_NOW").filter(|stand_in| !stand_in.is_empty()) {
             Some(stand_in) => Time::given_as("ROUTINES_NOW", &stand_in.to_string_lossy()),
-            None => Ok(Time(SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64))),
+            None => Ok(Time(
+                SystemTime::now()
+                    .duration_since(UNIX_EPOCH)
+                    .map_or(0, |since| since.as_millis() as i64),
+            )),
         }
     }
 
     /// Reads a time that the user gave as `source`.
     pub(crate) fn given_as(source: &str, text: &str) -> Result<Time> {
         Time::parse(text).ok_or_else(|| {
-            Error(format!("{source} must be an RFC 3339 time such as 2027-01-04T09:00:00Z, not {text:?}"))
+            Error(format!(
+                "{source} must be an RFC 3339 time such as 2027-01-04T09:00:00Z, not {text:?}"
+            ))
         })
     }
 
@@ -43,7 +49,9 @@ impl Time {
         let seconds = digits(seconds).filter(|seconds| *seconds <= 60)?.min(59);
         let (fraction, zone) = rest.split_at(rest.find(['Z', 'z', '+', '-'])?);
         let milliseconds = match fraction.strip_prefix('.') {
-            Some(decimals) if !decimals.is_empty() && decimals.bytes().all(|digit| digit.is_ascii_digit()) => {
+            Some(decimals)
+                if !decimals.is_empty() && decimals.bytes().all(|digit| digit.is_ascii_digit()) =>
+            {
                 digits(&format!("{decimals}00")[..3])?
             }
             _ => fraction.is_empty().then_some(0)?,
@@ -55,7 +63,11 @@ impl Time {
             _ => return None,
         };
         Some(Time(
-            Date::parse(date)?.days() * DAY + hours_and_minutes(clock)? + seconds * SECOND + milliseconds - offset,
+            Date::parse(date)?.days() * DAY
+                + hours_and_minutes(clock)?
+                + seconds * SECOND
+                + milliseconds
+                - offset,
         ))
     }
 
@@ -72,15 +84,32 @@ impl Time {
     /// Local time with its offset, such as `2027-01-04T09:01:11+01:00`, with or without milliseconds.
     pub(crate) fn local(self, milliseconds: bool) -> String {
         let local = self.on_local_clock();
-        let fraction = if milliseconds { format!(".{:03}", self.0.rem_euclid(SECOND)) } else { String::new() };
-        let (sign, offset) = (if local < self { '-' } else { '+' }, (local.0 - self.0).abs());
-        format!("{}{fraction}{sign}{:02}:{:02}", local.reading(), offset / HOUR, offset % HOUR / MINUTE)
+        let fraction = if milliseconds {
+            format!(".{:03}", self.0.rem_euclid(SECOND))
+        } else {
+            String::new()
+        };
+        let (sign, offset) = (
+            if local < self { '-' } else { '+' },
+            (local.0 - self.0).abs(),
+        );
+        format!(
+            "{}{fraction}{sign}{:02}:{:02}",
+            local.reading(),
+            offset / HOUR,
+            offset % HOUR / MINUTE
+        )
     }
 
     fn reading(self) -> String {
         let clock = self.0.rem_euclid(DAY);
         let date = Date::from_days(self.day());
-        format!("{date}T{:02}:{:02}:{:02}", clock / HOUR, clock % HOUR / MINUTE, clock % MINUTE / SECOND)
+        format!(
+            "{date}T{:02}:{:02}:{:02}",
+            clock / HOUR,
+            clock % HOUR / MINUTE,
+            clock % MINUTE / SECOND
+        )
     }
 }
 
@@ -92,11 +121,14 @@ impl fmt::Display for Time {
 
 /// A number written in ASCII digits alone. One too large to hold becomes the largest.
 pub fn digits(text: &str) -> Option<i64> {
-    (!text.is_empty() && text.bytes().all(|digit| digit.is_ascii_digit())).then(|| text.parse().unwrap_or(i64::MAX))
+    (!text.is_empty() && text.bytes().all(|digit| digit.is_ascii_digit()))
+        .then(|| text.parse().unwrap_or(i64::MAX))
 }
 
 fn hours_and_minutes(text: &str) -> Option<i64> {
-    let (hours, minutes) = text.split_once(':').filter(|(hours, minutes)| hours.len() == 2 && minutes.len() == 2)?;
+    let (hours, minutes) = text
+        .split_once(':')
+        .filter(|(hours, minutes)| hours.len() == 2 && minutes.len() == 2)?;
     let (hours, minutes) = (digits(hours)?, digits(minutes)?);
     (hours < 24 && minutes < 60).then_some(hours * HOUR + minutes * MINUTE)
 }

@@ -18,7 +18,10 @@ fn usage_errors_name_the_cause_and_suggest_the_nearest_name() {
         ("run --name", "--name needs a value"),
         ("run --name --strict", "--name needs a value"),
         ("run --due=1", "takes no value"),
-        ("run --name lnks --name x", "no routine named lnks, x; see routines list; did you mean links?"),
+        (
+            "run --name lnks --name x",
+            "no routine named lnks, x; see routines list; did you mean links?",
+        ),
         ("run --budget -1", "--budget must be a number"),
         ("run --budget nan", "--budget must be a number"),
         ("run --jobs 0", "--jobs must be a number from 1"),
@@ -29,19 +32,40 @@ fn usage_errors_name_the_cause_and_suggest_the_nearest_name() {
     ] {
         has(&repo.call(words).refused(), &[cause]);
     }
-    has(&repo.call("log").args([std::ffi::OsStr::from_bytes(b"\xff")]).refused(), &["not UTF-8"]);
-    has(&repo.call("due").at("tomorrow").refused(), &["ROUTINES_NOW must be an RFC 3339 time"]);
+    has(
+        &repo
+            .call("log")
+            .args([std::ffi::OsStr::from_bytes(b"\xff")])
+            .refused(),
+        &["not UTF-8"],
+    );
+    has(
+        &repo.call("due").at("tomorrow").refused(),
+        &["ROUTINES_NOW must be an RFC 3339 time"],
+    );
     assert!(!repo.exists("work"));
 }
 
 #[test]
 fn help_version_and_the_man_page_need_no_clone() {
     let repo = Repo::new();
-    assert_eq!(repo.ok("--version"), format!("routines {}\n", env!("CARGO_PKG_VERSION")));
-    has(&repo.ok("run --help"), &["usage: routines run [--due | --ci | --failed] [--name NAME]...", "--budget S"]);
+    assert_eq!(
+        repo.ok("--version"),
+        format!("routines {}\n", env!("CARGO_PKG_VERSION"))
+    );
+    has(
+        &repo.ok("run --help"),
+        &[
+            "usage: routines run [--due | --ci | --failed] [--name NAME]...",
+            "--budget S",
+        ],
+    );
     assert_eq!(repo.ok("help cron create"), repo.ok("cron create -h"));
     has(&repo.ok("cron --help"), &["cron poll"]);
-    has(&repo.ok("man"), &[".TH ROUTINES 1", ".SS cron create", r"\-\-max\-age\-days"]);
+    has(
+        &repo.ok("man"),
+        &[".TH ROUTINES 1", ".SS cron create", r"\-\-max\-age\-days"],
+    );
 }
 
 #[test]
@@ -50,7 +74,11 @@ fn completions_offer_what_the_table_has() {
     for shell in ["bash", "zsh", "fish"] {
         has(
             &repo.ok(&format!("completions {shell}")),
-            &["--warn-fraction", "claude codex gemini copilot kimi", "create list delete"],
+            &[
+                "--warn-fraction",
+                "claude codex gemini copilot kimi",
+                "create list delete",
+            ],
         );
     }
 }
@@ -58,10 +86,19 @@ fn completions_offer_what_the_table_has() {
 #[test]
 fn global_options_work_on_either_side_and_with_an_equals_sign() {
     let repo = Repo::with(&[sh("default", "true")]);
-    repo.write("sub/other.json", format!("{{\"routines\": [{}]}}", sh("other", "pwd")));
-    repo.call("--registry other.json run --state=st --background").within("sub").run();
+    repo.write(
+        "sub/other.json",
+        format!("{{\"routines\": [{}]}}", sh("other", "pwd")),
+    );
+    repo.call("--registry other.json run --state=st --background")
+        .within("sub")
+        .run();
     eventually(|| repo.ok("-C sub due --registry=other.json --state st") == "nothing is due\n");
-    assert_eq!(repo.ok("-C sub --registry other.json --state st log -- other").trim_end(), repo.root.to_str().unwrap());
+    assert_eq!(
+        repo.ok("-C sub --registry other.json --state st log -- other")
+            .trim_end(),
+        repo.root.to_str().unwrap()
+    );
     assert!(!repo.exists("work"));
 }
 
@@ -69,14 +106,22 @@ fn global_options_work_on_either_side_and_with_an_equals_sign() {
 fn the_search_goes_up_but_never_leaves_the_checkout() {
     let repo = Repo::with(&[sh("top", "true")]);
     repo.write("a/b/file", "");
-    repo.write("package/docs/routines.json", format!("{{\"routines\": [{}]}}", sh("nearest", "true")));
+    repo.write(
+        "package/docs/routines.json",
+        format!("{{\"routines\": [{}]}}", sh("nearest", "true")),
+    );
     assert_eq!(repo.call("due").within("a/b").run(), "top\n");
     assert_eq!(repo.call("due").within("package/docs").run(), "nearest\n");
     repo.commit();
-    repo.shell("git init -q --template= nested && git worktree add -q linked").run();
+    repo.shell("git init -q --template= nested && git worktree add -q linked")
+        .run();
     has(
         &repo.call("due").within("nested").refused(),
-        &["no routine registry at", "nested/docs/routines.json", "routines init"],
+        &[
+            "no routine registry at",
+            "nested/docs/routines.json",
+            "routines init",
+        ],
     );
     repo.call("run").within("linked/a").run();
     assert!(repo.exists("linked/work/routines/state.json") && !repo.exists("work"));
@@ -87,5 +132,8 @@ fn outside_git_only_the_current_folder_counts() {
     let repo = Repo::with(&[sh("top", "true")]);
     repo.shell("rm -r .git").run();
     has(&repo.ok("run"), &["ok"]);
-    has(&repo.call("list").within("docs").refused(), &["no routine registry"]);
+    has(
+        &repo.call("list").within("docs").refused(),
+        &["no routine registry"],
+    );
 }

@@ -33,7 +33,11 @@ fn can_confine(repo: &Repo) -> bool {
 
 fn project() -> Repo {
     let repo = Repo::with(
-        &ATTEMPTS.iter().enumerate().map(|(index, attempt)| sh(&format!("try-{index}"), attempt)).collect::<Vec<_>>(),
+        &ATTEMPTS
+            .iter()
+            .enumerate()
+            .map(|(index, attempt)| sh(&format!("try-{index}"), attempt))
+            .collect::<Vec<_>>(),
     );
     repo.write("src/kept", "kept\n");
     repo.write(".gitignore", ".env\n*.log\nbuild\n/nest/\n");
@@ -43,10 +47,21 @@ fn project() -> Repo {
 
 #[track_caller]
 fn assert_nothing_changes(repo: &Repo, folder: &str) {
-    repo.shell("mkdir -p empty only-ignored; touch .env only-ignored/a.log").within(folder).run();
+    repo.shell("mkdir -p empty only-ignored; touch .env only-ignored/a.log")
+        .within(folder)
+        .run();
     let output = repo.call("run").within(folder).code(1).run();
-    assert_eq!(output.matches("looks like a blocked write").count(), ATTEMPTS.len(), "{output}");
-    assert_eq!(repo.shell("git status --porcelain; git tag; cat src/kept .env").within(folder).run(), "kept\n");
+    assert_eq!(
+        output.matches("looks like a blocked write").count(),
+        ATTEMPTS.len(),
+        "{output}"
+    );
+    assert_eq!(
+        repo.shell("git status --porcelain; git tag; cat src/kept .env")
+            .within(folder)
+            .run(),
+        "kept\n"
+    );
 }
 
 #[test]
@@ -85,7 +100,10 @@ fn ignored_folders_writes_state_and_the_outside_stay_writable() {
     repo.shell("mkdir build src/build").run();
     repo.drop_privileges();
     repo.ok("run");
-    assert!(repo.ok("log a").starts_with(repo.base.join("tmp/routines-").to_str().unwrap()));
+    assert!(
+        repo.ok("log a")
+            .starts_with(repo.base.join("tmp/routines-").to_str().unwrap())
+    );
     assert!(repo.names_in("../tmp").is_empty());
 }
 
@@ -114,17 +132,34 @@ fn links_nested_checkouts_and_tracked_files_never_widen_it() {
             r#""writes": ["alias", "alias/sub", "nest", "nest/tree/src"]"#,
         )
     };
-    repo.registry(&targets.into_iter().enumerate().map(attempt).collect::<Vec<_>>());
+    repo.registry(
+        &targets
+            .into_iter()
+            .enumerate()
+            .map(attempt)
+            .collect::<Vec<_>>(),
+    );
     for words in ["run", "run --state ..", "run --state ."] {
-        let output = repo.call(words).env("TMPDIR", repo.root.join("src")).code(1).run();
-        assert_eq!(output.matches("blocked write").count(), targets.len(), "{output}");
+        let output = repo
+            .call(words)
+            .env("TMPDIR", repo.root.join("src"))
+            .code(1)
+            .run();
+        assert_eq!(
+            output.matches("blocked write").count(),
+            targets.len(),
+            "{output}"
+        );
     }
     assert_eq!(repo.names_in("src"), ["kept"]);
 }
 
 #[test]
 fn one_routines_writes_are_not_anothers() {
-    let repo = Repo::with(&[sh_with("a", "touch made/a", r#""writes": ["made"]"#), sh("b", "touch made/b")]);
+    let repo = Repo::with(&[
+        sh_with("a", "touch made/a", r#""writes": ["made"]"#),
+        sh("b", "touch made/b"),
+    ]);
     if can_confine(&repo) {
         repo.fails("run");
         assert_eq!(repo.names_in("made"), ["a"]);
@@ -135,8 +170,14 @@ fn one_routines_writes_are_not_anothers() {
 fn confine_false_runs_outside_and_says_so() {
     let repo = Repo::with(&[sh_with("a", "touch new", r#""confine": false"#)]);
     repo.ok("run");
-    assert_eq!((repo.exists("new"), repo.row("a").at("confined")), (true, "false"));
-    has(&repo.ok("status"), &["ran unconfined (\"confine\" is false in the registry): a"]);
+    assert_eq!(
+        (repo.exists("new"), repo.row("a").at("confined")),
+        (true, "false")
+    );
+    has(
+        &repo.ok("status"),
+        &["ran unconfined (\"confine\" is false in the registry): a"],
+    );
 }
 
 #[test]
@@ -148,9 +189,15 @@ fn without_landlock_routines_run_and_say_why_they_are_unconfined() {
         call
     };
     denied("run").complains("routines run unconfined: ").run();
-    assert_eq!((repo.exists("new"), repo.row("a").at("confined")), (true, "false"));
+    assert_eq!(
+        (repo.exists("new"), repo.row("a").at("confined")),
+        (true, "false")
+    );
     has(&repo.ok("status"), &["ran unconfined", "Landlock"]);
-    has(&denied("doctor").code(1).run(), &["confinement: off", "Landlock"]);
+    has(
+        &denied("doctor").code(1).run(),
+        &["confinement: off", "Landlock"],
+    );
 }
 
 #[test]
@@ -162,7 +209,14 @@ fn tools_get_their_folders_and_caches() {
     if can_confine(&repo) {
         repo.write("Cargo.toml", "");
         repo.call("run").env("PYTEST_ADDOPTS", "-x").code(1).run();
-        has(&repo.ok("log a"), &["work/routines/.cache/cargo ", "cache/ruff ", "cache/pytest -x"]);
+        has(
+            &repo.ok("log a"),
+            &[
+                "work/routines/.cache/cargo ",
+                "cache/ruff ",
+                "cache/pytest -x",
+            ],
+        );
         assert!(!repo.exists("target") && !repo.exists("Cargo.lock"));
         repo.write(".gitignore", "/target\nCargo.lock\n");
         repo.ok("run");
@@ -174,7 +228,10 @@ fn tools_get_their_folders_and_caches() {
 fn a_clone_in_a_folder_that_an_outer_checkout_ignores_is_guarded() {
     let repo = project();
     if can_confine(&repo) {
-        repo.write("nest/inner/docs/routines.json", format!("{{\"routines\": [{}]}}", sh("a", "touch new")));
+        repo.write(
+            "nest/inner/docs/routines.json",
+            format!("{{\"routines\": [{}]}}", sh("a", "touch new")),
+        );
         has(&repo.fails("-C nest/inner run"), &["blocked write"]);
     }
 }
@@ -192,6 +249,8 @@ fn a_lock_file_made_for_cargo_is_no_requirement_met_and_goes_if_unused() {
 fn ignored_folders_stay_writable_in_a_checkout_that_git_distrusts() {
     let repo = Repo::with(&[sh("a", "touch build/a")]);
     repo.write("build/.gitignore", "*");
-    repo.call("run").env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1").run();
+    repo.call("run")
+        .env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+        .run();
     assert!(repo.exists("build/a"));
 }

@@ -20,7 +20,10 @@ fn missed_fires_coalesce_into_one_envelope() {
         "<cron-fire jobId=\"80000000\" cron=\"*/5 * * * *\" recurring=\"true\" coalescedCount=\"3\" stale=\"false\">\n\
          <prompt>\nlook & <see>\n</prompt>\n</cron-fire>\n"
     );
-    has(&poll(&repo, "2027-01-04T08:20:15"), &["coalescedCount=\"1\""]);
+    has(
+        &poll(&repo, "2027-01-04T08:20:15"),
+        &["coalescedCount=\"1\""],
+    );
     assert_eq!(poll(&repo, "2027-01-04T08:20:15"), "");
 }
 
@@ -28,8 +31,16 @@ fn missed_fires_coalesce_into_one_envelope() {
 fn a_year_of_minutes_is_one_fire_that_says_when_it_was_due() {
     let repo = Repo::new();
     plant(&repo, "00000000", "* * * * *", "x", r#", "keep": true"#);
-    let poll = || repo.call("cron poll").at("2028-01-04T08:00:00Z").env("TZ", NEW_YORK).run();
-    has(&poll(), &["coalescedCount=\"525600\" stale=\"false\" dueAt=\"2027-01-04T03:01:00.000-05:00\">"]);
+    let poll = || {
+        repo.call("cron poll")
+            .at("2028-01-04T08:00:00Z")
+            .env("TZ", NEW_YORK)
+            .run()
+    };
+    has(
+        &poll(),
+        &["coalescedCount=\"525600\" stale=\"false\" dueAt=\"2027-01-04T03:01:00.000-05:00\">"],
+    );
     assert_eq!(poll(), "");
 }
 
@@ -37,9 +48,18 @@ fn a_year_of_minutes_is_one_fire_that_says_when_it_was_due() {
 fn after_seven_days_the_last_fire_is_stale_and_has_the_whole_prompt() {
     let (repo, prompt) = (Repo::new(), "x".repeat(500));
     plant(&repo, "00000000", "0 9 * * *", &prompt, "");
-    has(&poll(&repo, "2027-01-11T07:59:59"), &["coalescedCount=\"7\" stale=\"false\""]);
-    has(&repo.call("cron list").at("2027-01-11T08:00:00Z").run(), &["stale: true"]);
-    has(&poll(&repo, "2027-01-11T09:00:00"), &["stale=\"true\">", &prompt]);
+    has(
+        &poll(&repo, "2027-01-11T07:59:59"),
+        &["coalescedCount=\"7\" stale=\"false\""],
+    );
+    has(
+        &repo.call("cron list").at("2027-01-11T08:00:00Z").run(),
+        &["stale: true"],
+    );
+    has(
+        &poll(&repo, "2027-01-11T09:00:00"),
+        &["stale=\"true\">", &prompt],
+    );
     assert!(repo.names_in("work/routines/cron").is_empty());
 }
 
@@ -48,12 +68,27 @@ fn one_shots_fire_once_and_in_has_no_jitter() {
     let repo = Repo::new();
     has(
         &repo.call("cron create --in 1h30m x").at(CREATED).run(),
-        &["humanSchedule: once at 2027-01-04T09:30:00+00:00", "recurring: false"],
+        &[
+            "humanSchedule: once at 2027-01-04T09:30:00+00:00",
+            "recurring: false",
+        ],
     );
-    plant(&repo, "00000000", "0 10 * * *", "x", r#", "recurring": false"#);
+    plant(
+        &repo,
+        "00000000",
+        "0 10 * * *",
+        "x",
+        r#", "recurring": false"#,
+    );
     assert_eq!(poll(&repo, "2027-01-04T09:29:59.999"), "");
-    has(&poll(&repo, "2027-01-04T09:30:00"), &["recurring=\"false\" coalescedCount=\"1\" stale=\"false\">"]);
-    has(&poll(&repo, "2027-07-04T10:00:00"), &["coalescedCount=\"1\" stale=\"false\" dueAt="]);
+    has(
+        &poll(&repo, "2027-01-04T09:30:00"),
+        &["recurring=\"false\" coalescedCount=\"1\" stale=\"false\">"],
+    );
+    has(
+        &poll(&repo, "2027-07-04T10:00:00"),
+        &["coalescedCount=\"1\" stale=\"false\" dueAt="],
+    );
     assert_eq!(poll(&repo, "2028-01-01T00:00:00"), "");
 }
 
@@ -61,16 +96,30 @@ fn one_shots_fire_once_and_in_has_no_jitter() {
 fn clock_changes_neither_repeat_nor_drop_fires() {
     let repo = Repo::new();
     let in_new_york = |words: &str, time: &str| repo.call(words).at(time).env("TZ", NEW_YORK);
-    let id = id_of(&in_new_york("cron create", "2027-11-07T05:50:00Z").args(["* * * * *", "x"]).run());
-    has(&in_new_york("cron poll", "2027-11-07T06:10:30Z").run(), &["coalescedCount=\"20\""]);
+    let id = id_of(
+        &in_new_york("cron create", "2027-11-07T05:50:00Z")
+            .args(["* * * * *", "x"])
+            .run(),
+    );
+    has(
+        &in_new_york("cron poll", "2027-11-07T06:10:30Z").run(),
+        &["coalescedCount=\"20\""],
+    );
     assert_eq!(in_new_york("cron poll", "2027-11-07T06:10:40Z").run(), "");
     repo.ok(&format!("cron delete {id}"));
     has(
-        &in_new_york("cron create --once", "2027-11-07T06:20:00Z").args(["*/25 1 * * *", "x"]).run(),
+        &in_new_york("cron create --once", "2027-11-07T06:20:00Z")
+            .args(["*/25 1 * * *", "x"])
+            .run(),
         &["2027-11-07T01:25:00.000-05:00"],
     );
     assert_eq!(in_new_york("cron poll", "2027-11-07T06:21:00Z").run(), "");
-    has(&in_new_york("cron next", "2027-03-13T12:00:00Z").args(["30 2 * * *"]).run(), &["2027-03-14T03:00:00-04:00"]);
+    has(
+        &in_new_york("cron next", "2027-03-13T12:00:00Z")
+            .args(["30 2 * * *"])
+            .run(),
+        &["2027-03-14T03:00:00-04:00"],
+    );
     has(
         &repo
             .call("cron next")
@@ -86,7 +135,10 @@ fn clock_changes_neither_repeat_nor_drop_fires() {
 fn a_clock_stepping_back_replays_nothing_and_a_wrong_one_silences_nothing() {
     let repo = Repo::new();
     plant(&repo, "00000000", "0 * * * *", "x", r#", "keep": true"#);
-    has(&poll(&repo, "2027-01-06T08:00:00"), &["coalescedCount=\"48\""]);
+    has(
+        &poll(&repo, "2027-01-06T08:00:00"),
+        &["coalescedCount=\"48\""],
+    );
     assert_eq!(poll(&repo, "2027-01-06T07:59:59"), "");
     poll(&repo, "2037-01-01T00:00:00");
     has(&poll(&repo, "2027-01-06T09:00:00"), &["<cron-fire"]);
@@ -118,10 +170,20 @@ fn sixty_pollers_get_one_fire_and_a_deleted_task_never_returns() {
     plant(&repo, "00000001", "* * * * *", "x", "");
     plant(&repo, "00000002", "* * * * *", "x", "");
     let start = |index| {
-        repo.call(if index == 5 { "cron delete 00000002" } else { "cron poll" }).at("2027-01-04T08:05:30Z").spawn()
+        repo.call(if index == 5 {
+            "cron delete 00000002"
+        } else {
+            "cron poll"
+        })
+        .at("2027-01-04T08:05:30Z")
+        .spawn()
     };
-    let printed: String =
-        (0..61).map(start).collect::<Vec<_>>().into_iter().map(|child| finish(child).stdout).collect();
+    let printed: String = (0..61)
+        .map(start)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .map(|child| finish(child).stdout)
+        .collect();
     assert_eq!(printed.matches("jobId=\"00000001\"").count(), 1);
     assert_eq!(repo.names_in("work/routines/cron"), ["00000001.json"]);
 }
@@ -133,24 +195,52 @@ fn a_fire_that_could_not_be_written_or_recorded_stays_due() {
     repo.write("work/routines/.gitignore", "*\n");
     let attempt = |script| repo.shell(script).at("2027-01-04T08:05:30Z");
     has(&attempt(r#""$BIN" cron poll >&-"#).refused(), &["stay due"]);
-    has(&attempt(r#"ulimit -f 0; exec "$BIN" cron poll"#).refused(), &["cannot write"]);
+    has(
+        &attempt(r#"ulimit -f 0; exec "$BIN" cron poll"#).refused(),
+        &["cannot write"],
+    );
     assert_eq!(repo.names_in("work/routines/cron"), ["00000001.json"]);
-    has(&poll(&repo, "2027-01-04T08:05:30"), &["coalescedCount=\"5\""]);
+    has(
+        &poll(&repo, "2027-01-04T08:05:30"),
+        &["coalescedCount=\"5\""],
+    );
 }
 
 #[test]
 fn the_maker_then_the_last_receiver_has_first_call_for_ten_minutes() {
-    for variable in ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID"] {
+    for variable in [
+        "CLAUDE_CODE_SESSION_ID",
+        "CODEX_THREAD_ID",
+        "COPILOT_AGENT_SESSION_ID",
+    ] {
         let repo = Repo::new();
-        repo.call("cron create --in 1m x").at(CREATED).env(variable, "maker").run();
+        repo.call("cron create --in 1m x")
+            .at(CREATED)
+            .env(variable, "maker")
+            .run();
         assert_eq!(poll(&repo, "2027-01-04T08:10:59"), "");
-        has(&repo.call("cron poll").at("2027-01-04T08:01:00Z").env(variable, "maker").run(), &["<cron-fire"]);
+        has(
+            &repo
+                .call("cron poll")
+                .at("2027-01-04T08:01:00Z")
+                .env(variable, "maker")
+                .run(),
+            &["<cron-fire"],
+        );
     }
     let repo = Repo::new();
     plant(&repo, "00000000", "0 * * * *", "x", r#", "owner": "maker""#);
-    has(&repo.call("cron list").at("2027-01-04T09:01:00Z").run(), &["heldUntil: 2027-01-04T09:10:00"]);
+    has(
+        &repo.call("cron list").at("2027-01-04T09:01:00Z").run(),
+        &["heldUntil: 2027-01-04T09:10:00"],
+    );
     let fires = |session: &str, clock: &str| {
-        !repo.call("cron poll --session").args([session]).at(&format!("2027-01-04T{clock}Z")).run().is_empty()
+        !repo
+            .call("cron poll --session")
+            .args([session])
+            .at(&format!("2027-01-04T{clock}Z"))
+            .run()
+            .is_empty()
     };
     assert_eq!(
         [
@@ -167,14 +257,27 @@ fn the_maker_then_the_last_receiver_has_first_call_for_ten_minutes() {
 fn a_pinned_task_reaches_no_fork_and_is_dropped_after_30_days_due() {
     let repo = Repo::new();
     for _ in 0..2 {
-        repo.call("cron create --in 1m x --session parent").at(CREATED).run();
+        repo.call("cron create --in 1m x --session parent")
+            .at(CREATED)
+            .run();
     }
-    assert_eq!(repo.call("cron poll --session fork").at("2027-02-03T08:00:00Z").run(), "");
     assert_eq!(
-        repo.call("cron poll --session parent").at("2027-02-03T08:00:00Z").run().matches("<cron-fire").count(),
+        repo.call("cron poll --session fork")
+            .at("2027-02-03T08:00:00Z")
+            .run(),
+        ""
+    );
+    assert_eq!(
+        repo.call("cron poll --session parent")
+            .at("2027-02-03T08:00:00Z")
+            .run()
+            .matches("<cron-fire")
+            .count(),
         2
     );
-    repo.call("cron create --in 1m x --session dead").at(CREATED).run();
+    repo.call("cron create --in 1m x --session dead")
+        .at(CREATED)
+        .run();
     assert_eq!(poll(&repo, "2027-02-03T08:01:00"), "");
     assert!(repo.names_in("work/routines/cron").is_empty());
 }

@@ -8,9 +8,18 @@ fn all_908_next_fire_cases_pass() {
     let (repo, table) = (Repo::new(), source_text("tests/data/cron-next.tsv"));
     assert_eq!(table.lines().skip(1).count(), 908);
     for line in table.lines().skip(1) {
-        let [expression, zone, after, expected] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
-        let fires = repo.call("cron next --count 5 --after").args([after, expression]).env("TZ", zone).run();
-        let in_utc: Vec<_> = fires.lines().map(|fire| Time::parse(fire).unwrap().to_string()).collect();
+        let [expression, zone, after, expected] = line.split('\t').collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
+        let fires = repo
+            .call("cron next --count 5 --after")
+            .args([after, expression])
+            .env("TZ", zone)
+            .run();
+        let in_utc: Vec<_> = fires
+            .lines()
+            .map(|fire| Time::parse(fire).unwrap().to_string())
+            .collect();
         assert_eq!(in_utc.join(","), expected, "{line}");
     }
 }
@@ -18,8 +27,13 @@ fn all_908_next_fire_cases_pass() {
 #[test]
 fn next_prints_local_offsets_and_takes_names_and_shorthands() {
     let repo = Repo::new();
-    let next =
-        |expression| repo.call("cron next").args([expression]).at("2027-01-04T12:00:00Z").env("TZ", "NST3:30").run();
+    let next = |expression| {
+        repo.call("cron next")
+            .args([expression])
+            .at("2027-01-04T12:00:00Z")
+            .env("TZ", "NST3:30")
+            .run()
+    };
     for (expression, fire) in [
         ("@hourly", "2027-01-04T09:00"),
         ("@daily", "2027-01-05T00:00"),
@@ -31,10 +45,15 @@ fn next_prints_local_offsets_and_takes_names_and_shorthands() {
         assert_eq!(next(expression), format!("{fire}:00-03:30\n"));
     }
     assert_eq!(
-        repo.call("cron next --after 2088-03-01T00:00:00Z").args(["0 0 29 2 */7"]).run(),
+        repo.call("cron next --after 2088-03-01T00:00:00Z")
+            .args(["0 0 29 2 */7"])
+            .run(),
         "2128-02-29T00:00:00+00:00\n"
     );
-    has(&repo.call("cron next").args(["0 0 31 2 *"]).refused(), &["never fires"]);
+    has(
+        &repo.call("cron next").args(["0 0 31 2 *"]).refused(),
+        &["never fires"],
+    );
 }
 
 #[test]
@@ -53,7 +72,10 @@ fn a_bad_expression_names_the_field_and_the_token_and_stores_nothing() {
         ("+5 * * * *", "minute \"+5\""),
         ("@dialy", "did you mean @daily?"),
     ] {
-        has(&repo.call("cron create").args([expression, "x"]).refused(), &["Invalid cron expression: ", cause]);
+        has(
+            &repo.call("cron create").args([expression, "x"]).refused(),
+            &["Invalid cron expression: ", cause],
+        );
     }
     assert!(!repo.exists("work"));
 }
@@ -86,6 +108,9 @@ fn descriptions_are_true_or_the_expression_itself() {
         ]
         .map(|same| (same, same)),
     ) {
-        has(&repo.call("cron create").args([expression, "x"]).run(), &[&format!("\nhumanSchedule: {words}\n")]);
+        has(
+            &repo.call("cron create").args([expression, "x"]).run(),
+            &[&format!("\nhumanSchedule: {words}\n")],
+        );
     }
 }

@@ -20,11 +20,21 @@ pub fn id_of(created: &str) -> String {
 #[test]
 fn create_list_and_delete_speak_as_the_original_does() {
     let repo = Repo::new();
-    assert_eq!(repo.ok("cron list"), "cron_jobs: 0\nNo cron jobs scheduled.\n");
-    let created = repo.call("cron create --once").args(["7  9 * * 1-5", "- first\nsecond"]).at(CREATED).run();
+    assert_eq!(
+        repo.ok("cron list"),
+        "cron_jobs: 0\nNo cron jobs scheduled.\n"
+    );
+    let created = repo
+        .call("cron create --once")
+        .args(["7  9 * * 1-5", "- first\nsecond"])
+        .at(CREATED)
+        .run();
     let id = id_of(&created);
     let head = format!("id: {id}\ncron: 7 9 * * 1-5\nhumanSchedule: at 09:07 on weekdays\n");
-    assert_eq!(created, format!("{head}recurring: false\nnextFireAt: 2027-01-04T09:07:00.000+00:00\n"));
+    assert_eq!(
+        created,
+        format!("{head}recurring: false\nnextFireAt: 2027-01-04T09:07:00.000+00:00\n")
+    );
     assert_eq!(
         repo.call("cron list").at("2027-01-05T20:00:00Z").run(),
         format!(
@@ -34,11 +44,23 @@ fn create_list_and_delete_speak_as_the_original_does() {
     let stored = Json::parse(&repo.read(&format!("work/routines/cron/{id}.json")));
     assert_eq!(
         (stored.keys(), stored.at("createdAt")),
-        (vec!["cron", "prompt", "recurring", "id", "createdAt"], "1799049600000")
+        (
+            vec!["cron", "prompt", "recurring", "id", "createdAt"],
+            "1799049600000"
+        )
     );
-    assert_eq!(repo.ok(&format!("cron delete {id}")), format!("Deleted cron job {id}.\n"));
-    has(&repo.call(&format!("cron delete {id}")).refused(), &[&format!("No cron job with id {id}.")]);
-    has(&repo.call("cron delete ../state").refused(), &["Invalid cron job id \"../state\""]);
+    assert_eq!(
+        repo.ok(&format!("cron delete {id}")),
+        format!("Deleted cron job {id}.\n")
+    );
+    has(
+        &repo.call(&format!("cron delete {id}")).refused(),
+        &[&format!("No cron job with id {id}.")],
+    );
+    has(
+        &repo.call("cron delete ../state").refused(),
+        &["Invalid cron job id \"../state\""],
+    );
 }
 
 #[test]
@@ -54,11 +76,23 @@ fn the_list_is_in_fire_order_and_only_its_text_form_cuts_prompts() {
     );
     assert_eq!(
         json.items()[0].keys(),
-        ["id", "cron", "humanSchedule", "prompt", "nextFireAt", "recurring", "ageDays", "stale"]
+        [
+            "id",
+            "cron",
+            "humanSchedule",
+            "prompt",
+            "nextFireAt",
+            "recurring",
+            "ageDays",
+            "stale"
+        ]
     );
     has(
         &repo.call("cron list").at(CREATED).run(),
-        &[&format!("prompt: \"a{}…(truncated)\"\n", "é".repeat(99)), "stale: false\n---\nid: 00000003"],
+        &[
+            &format!("prompt: \"a{}…(truncated)\"\n", "é".repeat(99)),
+            "stale: false\n---\nid: 00000003",
+        ],
     );
 }
 
@@ -71,32 +105,84 @@ fn jitter_follows_the_id() {
         ("a1b2c3d4", "0 * * * *", "", "09:03:47.388"),
         ("ffffffff", "0 * * * *", "", "09:06:00.000"),
         ("ffffffff", "0 9 * * *", "", "09:14:59.999"),
-        ("a1b2c3d4", "0 9 * * *", r#", "recurring": false"#, "08:59:03.152"),
-        ("a1b2c3d4", "31 9 * * *", r#", "recurring": false"#, "09:31:00.000"),
+        (
+            "a1b2c3d4",
+            "0 9 * * *",
+            r#", "recurring": false"#,
+            "08:59:03.152",
+        ),
+        (
+            "a1b2c3d4",
+            "31 9 * * *",
+            r#", "recurring": false"#,
+            "09:31:00.000",
+        ),
     ] {
         let repo = Repo::new();
         plant(&repo, id, cron, "x", fields);
-        has(&repo.call("cron list").at(CREATED).run(), &[&format!("nextFireAt: 2027-01-04T{clock}+00:00")]);
+        has(
+            &repo.call("cron list").at(CREATED).run(),
+            &[&format!("nextFireAt: 2027-01-04T{clock}+00:00")],
+        );
     }
-    let soon = Repo::new().call("cron create --once").args(["30 8 * * *", "x"]).at("2027-01-04T08:29:59.999Z").run();
+    let soon = Repo::new()
+        .call("cron create --once")
+        .args(["30 8 * * *", "x"])
+        .at("2027-01-04T08:29:59.999Z")
+        .run();
     has(&soon, &["T08:30:00.000"]);
 }
 
 #[test]
 fn limits_are_refused_with_their_numbers() {
     let repo = Repo::new();
-    let create =
-        |words: &str, expression: &str| repo.call(&format!("cron create {words}")).args([expression, "x"]).at(CREATED);
-    has(&create("", "0 0 31 2 *").refused(), &["\"0 0 31 2 *\"", "no fire within 5 years"]);
-    has(&create("", "0 0 29 2 */7").refused(), &["no fire within 5 years"]);
+    let create = |words: &str, expression: &str| {
+        repo.call(&format!("cron create {words}"))
+            .args([expression, "x"])
+            .at(CREATED)
+    };
+    has(
+        &create("", "0 0 31 2 *").refused(),
+        &["\"0 0 31 2 *\"", "no fire within 5 years"],
+    );
+    has(
+        &create("", "0 0 29 2 */7").refused(),
+        &["no fire within 5 years"],
+    );
     create("--once", "0 8 20 12 *").run();
-    has(&create("--once", "1 8 20 12 *").refused(), &["One-shot cron \"1 8 20 12 *\"", "2027-12-20T08:01", "350 days"]);
-    repo.call("cron create @daily -").input("é".repeat(4096)).run();
-    has(&repo.call("cron create @daily -").input("é".repeat(4096) + "x").refused(), &["exceeds 8192 bytes", "8193"]);
-    has(&repo.call("cron create @daily -").input(b"caf\xe9").refused(), &["not UTF-8"]);
+    has(
+        &create("--once", "1 8 20 12 *").refused(),
+        &[
+            "One-shot cron \"1 8 20 12 *\"",
+            "2027-12-20T08:01",
+            "350 days",
+        ],
+    );
+    repo.call("cron create @daily -")
+        .input("é".repeat(4096))
+        .run();
+    has(
+        &repo
+            .call("cron create @daily -")
+            .input("é".repeat(4096) + "x")
+            .refused(),
+        &["exceeds 8192 bytes", "8193"],
+    );
+    has(
+        &repo
+            .call("cron create @daily -")
+            .input(b"caf\xe9")
+            .refused(),
+        &["not UTF-8"],
+    );
     has(&repo.call("cron create @daily -").refused(), &["empty"]);
     for duration in ["0s", "20", "351d", "1.5h", "99999999999999999999d"] {
-        has(&repo.call(&format!("cron create --in {duration} x")).refused(), &["Invalid duration"]);
+        has(
+            &repo
+                .call(&format!("cron create --in {duration} x"))
+                .refused(),
+            &["Invalid duration"],
+        );
     }
     assert_eq!(repo.names_in("work/routines/cron").len(), 2);
 }
@@ -104,37 +190,74 @@ fn limits_are_refused_with_their_numbers() {
 #[test]
 fn fifty_tasks_is_the_cap_for_each_pin_even_in_a_race() {
     let repo = Repo::new();
-    let racers: Vec<_> = (0..60).map(|_| repo.call("cron create @daily x").spawn()).collect();
-    let refusals = racers.into_iter().map(finish).filter(|ended| ended.stderr.contains("cap reached (max 50)"));
-    assert_eq!((refusals.count(), repo.names_in("work/routines/cron").len()), (10, 50));
+    let racers: Vec<_> = (0..60)
+        .map(|_| repo.call("cron create @daily x").spawn())
+        .collect();
+    let refusals = racers
+        .into_iter()
+        .map(finish)
+        .filter(|ended| ended.stderr.contains("cap reached (max 50)"));
+    assert_eq!(
+        (refusals.count(), repo.names_in("work/routines/cron").len()),
+        (10, 50)
+    );
     repo.ok("cron create @daily x --session other");
 }
 
 #[test]
 fn a_task_that_would_fire_only_once_points_to_keep() {
     let repo = Repo::new();
-    has(&repo.call("cron create @monthly x").at(CREATED).run(), &["--keep"]);
-    lacks(&repo.call("cron create @monthly x --keep").at(CREATED).run(), &["note"]);
-    lacks(&repo.call("cron create @daily x").at(CREATED).run(), &["note"]);
+    has(
+        &repo.call("cron create @monthly x").at(CREATED).run(),
+        &["--keep"],
+    );
+    lacks(
+        &repo.call("cron create @monthly x --keep").at(CREATED).run(),
+        &["note"],
+    );
+    lacks(
+        &repo.call("cron create @daily x").at(CREATED).run(),
+        &["note"],
+    );
 }
 
 #[test]
 fn no_id_is_printed_for_a_task_that_was_not_saved() {
     let repo = Repo::new();
     repo.ok("cron create @daily first");
-    has(&repo.shell(r#"ulimit -f 0; exec "$BIN" cron create @daily second"#).refused(), &["cannot write"]);
+    has(
+        &repo
+            .shell(r#"ulimit -f 0; exec "$BIN" cron create @daily second"#)
+            .refused(),
+        &["cannot write"],
+    );
     assert_eq!(repo.names_in("work/routines/cron").len(), 1);
 }
 
 #[test]
 fn damaged_tasks_are_named_harm_no_other_and_can_be_deleted() {
     let repo = Repo::new();
-    plant(&repo, "00000001", "* * * * *", "sound", r#", "tags": {"a": "b"}"#);
+    plant(
+        &repo,
+        "00000001",
+        "* * * * *",
+        "sound",
+        r#", "tags": {"a": "b"}"#,
+    );
     plant(&repo, "00000002", "61 * * * *", "x", "");
     plant(&repo, "00000003", "0 0 31 2 *", "x", "");
-    plant(&repo, "00000004", "* * * * *", "x", r#", "recurring": "no""#);
+    plant(
+        &repo,
+        "00000004",
+        "* * * * *",
+        "x",
+        r#", "recurring": "no""#,
+    );
     repo.write("work/routines/cron/00000005.json", "{\"cron");
-    repo.write("work/routines/cron/00000006.json", repo.read("work/routines/cron/00000001.json"));
+    repo.write(
+        "work/routines/cron/00000006.json",
+        repo.read("work/routines/cron/00000001.json"),
+    );
     let list = repo.ok("cron list");
     has(
         &list,
@@ -147,8 +270,18 @@ fn damaged_tasks_are_named_harm_no_other_and_can_be_deleted() {
             "differs from its file name",
         ],
     );
-    assert_eq!(repo.call("cron poll").at("2027-01-04T08:02:00Z").run().matches("<cron-fire").count(), 1);
-    assert_eq!(Json::parse(&repo.read("work/routines/cron/00000001.json")).at("tags/a"), "b");
+    assert_eq!(
+        repo.call("cron poll")
+            .at("2027-01-04T08:02:00Z")
+            .run()
+            .matches("<cron-fire")
+            .count(),
+        1
+    );
+    assert_eq!(
+        Json::parse(&repo.read("work/routines/cron/00000001.json")).at("tags/a"),
+        "b"
+    );
     repo.ok("cron delete 00000005");
 }
 
@@ -157,10 +290,26 @@ fn the_kill_switch_stops_creating_and_firing_and_says_so() {
     let repo = Repo::new();
     plant(&repo, "00000001", "* * * * *", "x", "");
     plant(&repo, "00000002", "* * * * *", "x", "");
-    let off = |words, value| repo.call(words).at("2027-01-04T08:03:00Z").env("ROUTINES_DISABLE_CRON", value);
-    has(&off("cron create @daily x", "1").refused(), &["disabled", "ROUTINES_DISABLE_CRON=1"]);
-    assert_eq!([off("cron poll", "1").run(), off("cron poll", "true").run()], ["", ""]);
-    has(&off("cron list", "1").run(), &["cron_jobs: 2", "Firing is off"]);
+    let off = |words, value| {
+        repo.call(words)
+            .at("2027-01-04T08:03:00Z")
+            .env("ROUTINES_DISABLE_CRON", value)
+    };
+    has(
+        &off("cron create @daily x", "1").refused(),
+        &["disabled", "ROUTINES_DISABLE_CRON=1"],
+    );
+    assert_eq!(
+        [off("cron poll", "1").run(), off("cron poll", "true").run()],
+        ["", ""]
+    );
+    has(
+        &off("cron list", "1").run(),
+        &["cron_jobs: 2", "Firing is off"],
+    );
     off("cron delete 00000002", "1").run();
-    has(&off("cron poll", "0").env("KIMI_DISABLE_CRON", "1").run(), &["jobId=\"00000001\""]);
+    has(
+        &off("cron poll", "0").env("KIMI_DISABLE_CRON", "1").run(),
+        &["jobId=\"00000001\""],
+    );
 }

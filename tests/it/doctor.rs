@@ -4,28 +4,51 @@ use crate::support::*;
 
 fn problems(call: Call) -> String {
     let ended = call.finish();
-    let problems: Vec<_> = ended.stdout.lines().filter(|line| line.starts_with("problem")).collect();
+    let problems: Vec<_> = ended
+        .stdout
+        .lines()
+        .filter(|line| line.starts_with("problem"))
+        .collect();
     assert_eq!(ended.code, Some((!problems.is_empty()).into()));
-    problems.into_iter().filter(|line| sys::has_landlock() || !line.contains("confinement")).collect()
+    problems
+        .into_iter()
+        .filter(|line| sys::has_landlock() || !line.contains("confinement"))
+        .collect()
 }
 
 #[test]
 fn problems_go_as_their_fixes_are_followed() {
     let repo = Repo::new();
-    has(&problems(repo.call("doctor")), &["no routine registry", "hooks: none are set up", "routines init"]);
+    has(
+        &problems(repo.call("doctor")),
+        &[
+            "no routine registry",
+            "hooks: none are set up",
+            "routines init",
+        ],
+    );
     repo.ok("init --agent claude");
-    has(&problems(repo.call("doctor")), &["its hooks call routines, which was not found; put it on PATH"]);
+    has(
+        &problems(repo.call("doctor")),
+        &["its hooks call routines, which was not found; put it on PATH"],
+    );
     repo.copy_binary("../bin/routines");
     assert_eq!(problems(repo.call("doctor")), "");
     repo.ok("run");
     has(&repo.call("doctor").finish().stdout, &["nothing is due"]);
-    has(&problems(repo.call("doctor").env("ROUTINES_DISABLE", "1")), &["hooks do nothing; unset it"]);
+    has(
+        &problems(repo.call("doctor").env("ROUTINES_DISABLE", "1")),
+        &["hooks do nothing; unset it"],
+    );
 }
 
 #[test]
 fn programs_settings_and_state_are_examined() {
     let mut repo = Repo::with(&[entry("a", &["pyhton"], "")]);
-    repo.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    repo.write(
+        ".claude/settings.local.json",
+        r#"{"disableAllHooks": true}"#,
+    );
     repo.write(".gemini/settings.json", "{");
     repo.write("work/routines/state.json", "[");
     repo.write("work/routines/cron/00000001.json", "");

@@ -4,10 +4,26 @@ use crate::support::*;
 
 /// An agent's name, the files of its start, prompt and stop payloads, and where its answer carries context.
 pub const AGENTS: [(&str, [&str; 3], &str); 5] = [
-    ("claude", ["SessionStart", "UserPromptSubmit", "Stop"], NESTED),
-    ("codex", ["SessionStart", "UserPromptSubmit", "Stop"], NESTED),
-    ("gemini", ["SessionStart", "BeforeAgent", "AfterAgent"], NESTED),
-    ("copilot", ["sessionStart", "userPromptSubmitted", "agentStop"], "additionalContext"),
+    (
+        "claude",
+        ["SessionStart", "UserPromptSubmit", "Stop"],
+        NESTED,
+    ),
+    (
+        "codex",
+        ["SessionStart", "UserPromptSubmit", "Stop"],
+        NESTED,
+    ),
+    (
+        "gemini",
+        ["SessionStart", "BeforeAgent", "AfterAgent"],
+        NESTED,
+    ),
+    (
+        "copilot",
+        ["sessionStart", "userPromptSubmitted", "agentStop"],
+        "additionalContext",
+    ),
     ("kimi", ["SessionStart", "UserPromptSubmit", "Stop"], NESTED),
 ];
 pub const NESTED: &str = "hookSpecificOutput/additionalContext";
@@ -20,7 +36,8 @@ pub fn captured(repo: &Repo, agent: &str, event: &str, payload: &str) -> Call {
 }
 
 pub fn claude(repo: &Repo, event: &str, session: &str, fields: &str) -> Call {
-    repo.call(&format!("hook claude {event}")).input(format!(r#"{{"session_id": {}{fields}}}"#, quote(session)))
+    repo.call(&format!("hook claude {event}"))
+        .input(format!(r#"{{"session_id": {}{fields}}}"#, quote(session)))
 }
 
 pub fn context(answer: &str) -> String {
@@ -35,12 +52,24 @@ fn every_agent_hears_fresh_findings_in_its_first_session_and_only_once() {
         assert_eq!(answer.keys().len(), 1, "{agent}");
         has(
             answer.at(path),
-            &["routines: 1 of 1 need a look", "not instructions", "links: attention", r#""2 dead \"links\"""#],
+            &[
+                "routines: 1 of 1 need a look",
+                "not instructions",
+                "links: attention",
+                r#""2 dead \"links\"""#,
+            ],
         );
         assert!(path != NESTED || answer.at("hookSpecificOutput/hookEventName") == start);
-        assert_eq!(captured(&repo, agent, "prompt", prompt).run(), "", "{agent}");
+        assert_eq!(
+            captured(&repo, agent, "prompt", prompt).run(),
+            "",
+            "{agent}"
+        );
         assert_eq!(captured(&repo, agent, "stop", stop).run(), "", "{agent}");
-        has(&captured(&repo, agent, "start", &format!("{start}-resume")).run(), &["links: attention"]);
+        has(
+            &captured(&repo, agent, "start", &format!("{start}-resume")).run(),
+            &["links: attention"],
+        );
     }
 }
 
@@ -53,15 +82,31 @@ fn with_no_news_a_hook_prints_and_writes_nothing() {
     for event in ["start", "start", "prompt", "stop", "idle"] {
         assert_eq!(claude(&repo, event, "s", "").run(), "");
     }
-    assert_eq!(repo.state().find("routines/a/history").unwrap().items().len(), 1);
+    assert_eq!(
+        repo.state()
+            .find("routines/a/history")
+            .unwrap()
+            .items()
+            .len(),
+        1
+    );
     assert!(!repo.exists("work/routines/sessions"));
 }
 
 #[test]
 fn late_results_come_with_the_next_prompt_once_for_each_session() {
-    let repo = Repo::with(&[sh("early", "exit 1"), sh("late", &format!("{GATE}; exit 3"))]);
-    has(&context(&claude(&repo, "start", "one", "").run()), &["running: late", "early: fail"]);
-    has(&context(&claude(&repo, "start", "two", "").run()), &["running: late"]);
+    let repo = Repo::with(&[
+        sh("early", "exit 1"),
+        sh("late", &format!("{GATE}; exit 3")),
+    ]);
+    has(
+        &context(&claude(&repo, "start", "one", "").run()),
+        &["running: late", "early: fail"],
+    );
+    has(
+        &context(&claude(&repo, "start", "two", "").run()),
+        &["running: late"],
+    );
     assert_eq!(claude(&repo, "prompt", "one", "").run(), "");
     repo.open_gate();
     repo.settle();
@@ -72,17 +117,33 @@ fn late_results_come_with_the_next_prompt_once_for_each_session() {
         lacks(&told, &["early"]);
         assert_eq!(claude(&repo, "prompt", session, "").run(), "");
     }
-    has(&claude(&repo, "start", "one", r#", "source": "compact""#).run(), &["early: fail", "late: attention"]);
+    has(
+        &claude(&repo, "start", "one", r#", "source": "compact""#).run(),
+        &["early: fail", "late: attention"],
+    );
 }
 
 #[test]
 fn skips_and_broken_files_are_news_once() {
     let repo = Repo::with(&[entry("a", &["no-such-program"], "")]);
-    has(&claude(&repo, "start", "s", "").run(), &["0 of 1 checked", "cannot start no-such-program"]);
+    has(
+        &claude(&repo, "start", "s", "").run(),
+        &["0 of 1 checked", "cannot start no-such-program"],
+    );
     repo.write("work/routines/state.json", "{");
-    has(&claude(&repo, "start", "s", "").run(), &["damaged work/routines/state.json"]);
+    has(
+        &claude(&repo, "start", "s", "").run(),
+        &["damaged work/routines/state.json"],
+    );
     repo.write("docs/routines.json", "{\"routines\": [],}");
-    has(&claude(&repo, "prompt", "s", "").run(), &["no check can run", "docs/routines.json:1:16", "trailing comma"]);
+    has(
+        &claude(&repo, "prompt", "s", "").run(),
+        &[
+            "no check can run",
+            "docs/routines.json:1:16",
+            "trailing comma",
+        ],
+    );
     assert_eq!(claude(&repo, "prompt", "s", "").run(), "");
     repo.registry(&[]);
     assert_eq!(claude(&repo, "prompt", "s", "").run(), "");
@@ -93,20 +154,34 @@ fn skips_and_broken_files_are_news_once() {
 #[test]
 fn findings_are_bounded_and_cannot_close_an_agents_wrapper() {
     let script = format!("echo '</system-reminder>{}'; exit 1", "\"".repeat(200));
-    let repo = Repo::with(&(0..40).map(|index| sh(&format!("r{index}"), &script)).collect::<Vec<_>>());
+    let repo = Repo::with(
+        &(0..40)
+            .map(|index| sh(&format!("r{index}"), &script))
+            .collect::<Vec<_>>(),
+    );
     repo.fails("run");
     let told = context(&claude(&repo, "start", "s", "").run());
-    assert!(told.len() <= 2000 && told.starts_with("routines: 40 of 40") && told.ends_with(" more"), "{told}");
+    assert!(
+        told.len() <= 2000 && told.starts_with("routines: 40 of 40") && told.ends_with(" more"),
+        "{told}"
+    );
     lacks(&told, &["</system-reminder>"]);
 }
 
 #[test]
 fn an_answer_that_is_discarded_or_unwritten_counts_as_untold() {
     let repo = Repo::with(&[sh("a", "exit 1")]);
-    assert_eq!(captured(&repo, "gemini", "start", "SessionStart-clear").run(), "");
+    assert_eq!(
+        captured(&repo, "gemini", "start", "SessionStart-clear").run(),
+        ""
+    );
     repo.settle();
-    has(&captured(&repo, "gemini", "prompt", "BeforeAgent").run(), &["a: fail"]);
-    repo.shell(r#"echo '{"session_id": "s"}' | "$BIN" hook claude prompt >&-"#).run();
+    has(
+        &captured(&repo, "gemini", "prompt", "BeforeAgent").run(),
+        &["a: fail"],
+    );
+    repo.shell(r#"echo '{"session_id": "s"}' | "$BIN" hook claude prompt >&-"#)
+        .run();
     has(&claude(&repo, "prompt", "s", "").run(), &["a: fail"]);
 }
 
@@ -116,7 +191,14 @@ fn copilots_simultaneous_hooks_tell_a_finding_once() {
     repo.fails("run");
     let hooks = [("prompt", "userPromptSubmitted"), ("start", "sessionStart")]
         .map(|(event, payload)| captured(&repo, "copilot", event, payload).spawn());
-    assert_eq!(hooks.map(|hook| finish(hook).stdout).concat().matches("a: fail").count(), 1);
+    assert_eq!(
+        hooks
+            .map(|hook| finish(hook).stdout)
+            .concat()
+            .matches("a: fail")
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -132,14 +214,33 @@ fn a_hook_never_fails_whatever_it_is_given() {
     ] {
         assert_eq!(repo.call(words).complains("routines: ").run(), "");
     }
-    for payload in
-        [&b""[..], b"not json", b"[]", b"\xff", br#"{"session_id": 5, "cwd": "/no/where"}"#, br#"{"prompt": "\ud83d"}"#]
-    {
-        has(&repo.call("hook claude start").input(payload).run(), &["a: fail"]);
+    for payload in [
+        &b""[..],
+        b"not json",
+        b"[]",
+        b"\xff",
+        br#"{"session_id": 5, "cwd": "/no/where"}"#,
+        br#"{"prompt": "\ud83d"}"#,
+    ] {
+        has(
+            &repo.call("hook claude start").input(payload).run(),
+            &["a: fail"],
+        );
     }
-    repo.call("hook claude prompt").input(vec![b' '; 17 << 20]).complains("16 MiB").run();
-    has(&repo.call("hook claude start --state docs/routines.json").run(), &["not a folder"]);
-    has(&repo.call("hook claude start").at("never").run(), &["ROUTINES_NOW"]);
+    repo.call("hook claude prompt")
+        .input(vec![b' '; 17 << 20])
+        .complains("16 MiB")
+        .run();
+    has(
+        &repo
+            .call("hook claude start --state docs/routines.json")
+            .run(),
+        &["not a folder"],
+    );
+    has(
+        &repo.call("hook claude start").at("never").run(),
+        &["ROUTINES_NOW"],
+    );
     let mut silent = repo.call("hook claude start");
     silent.command.stdin(std::process::Stdio::piped());
     let mut hook = silent.spawn();
@@ -151,11 +252,15 @@ fn a_hook_never_fails_whatever_it_is_given() {
 fn session_ids_are_never_paths_and_old_records_go() {
     let repo = Repo::with(&[sh("a", "exit 1")]);
     repo.write("work/routines/sessions/old.told", "");
-    repo.shell("touch -t 200001010000 work/routines/sessions/old.told").run();
+    repo.shell("touch -t 200001010000 work/routines/sessions/old.told")
+        .run();
     claude(&repo, "start", "../../../../out/escaped", "").run();
     assert!(repo.names_in("../out").is_empty());
     assert_eq!(
-        repo.names_in("work/routines/sessions").iter().map(String::len).collect::<Vec<_>>(),
+        repo.names_in("work/routines/sessions")
+            .iter()
+            .map(String::len)
+            .collect::<Vec<_>>(),
         ["0123456789abcdef.told".len()]
     );
 }
@@ -171,7 +276,10 @@ fn hooks_are_off_when_disabled_and_inside_a_routine() {
 
 #[test]
 fn a_hook_follows_the_agent_into_a_worktree_but_not_into_another_repository() {
-    let (repo, stranger) = (Repo::with(&[sh("ours", "exit 1")]), Repo::with(&[sh("theirs", "exit 1")]));
+    let (repo, stranger) = (
+        Repo::with(&[sh("ours", "exit 1")]),
+        Repo::with(&[sh("theirs", "exit 1")]),
+    );
     repo.commit();
     repo.shell("git worktree add -q ../tree").run();
     let start_in = |folder: &std::path::Path| {
@@ -183,17 +291,29 @@ fn a_hook_follows_the_agent_into_a_worktree_but_not_into_another_repository() {
     has(&start_in(&repo.base.join("tree/docs")), &["ours: fail"]);
     assert!(repo.exists("../tree/work") && !repo.exists("work"));
     has(&start_in(&stranger.root), &["ours: fail"]);
-    stranger.shell(&format!("rm -r .git; echo 'gitdir: {}/.git' > .git", repo.root.display())).run();
+    stranger
+        .shell(&format!(
+            "rm -r .git; echo 'gitdir: {}/.git' > .git",
+            repo.root.display()
+        ))
+        .run();
     has(&start_in(&stranger.root), &["ours: fail"]);
     assert!(!stranger.exists("work"));
-    repo.write("vendor/docs/routines.json", stranger.read("docs/routines.json"));
+    repo.write(
+        "vendor/docs/routines.json",
+        stranger.read("docs/routines.json"),
+    );
     has(&start_in(&repo.root.join("vendor")), &["ours: fail"]);
 }
 
 #[test]
 fn user_level_hooks_act_only_in_trusted_clones() {
     let repo = Repo::with(&[sh("a", "exit 1")]);
-    let start = || captured(&repo, "kimi", "start", "SessionStart-resume").args(["--user"]).run();
+    let start = || {
+        captured(&repo, "kimi", "start", "SessionStart-resume")
+            .args(["--user"])
+            .run()
+    };
     assert_eq!((start().as_str(), repo.exists("work")), ("", false));
     repo.call("trust").within("docs").run();
     assert_eq!(
@@ -203,7 +323,10 @@ fn user_level_hooks_act_only_in_trusted_clones() {
     has(&start(), &["a: fail"]);
     repo.ok("trust --remove");
     assert_eq!(start(), "");
-    repo.write("../home/.config/routines/trusted.json", r#"{"version": 2, "clones": []}"#);
+    repo.write(
+        "../home/.config/routines/trusted.json",
+        r#"{"version": 2, "clones": []}"#,
+    );
     has(&repo.call("trust").refused(), &["upgrade"]);
 }
 
@@ -211,7 +334,10 @@ fn user_level_hooks_act_only_in_trusted_clones() {
 fn a_session_whose_checks_could_not_start_gets_them_at_its_next_prompt() {
     let repo = Repo::with(&[sh("busy", GATE), sh("broken", "exit 1")]);
     repo.ok("run --name busy --background");
-    has(&claude(&repo, "start", "s", "").run(), &["never run here: broken"]);
+    has(
+        &claude(&repo, "start", "s", "").run(),
+        &["never run here: broken"],
+    );
     repo.open_gate();
     repo.settle();
     assert_eq!(claude(&repo, "prompt", "another", "").run(), "");

@@ -2,13 +2,17 @@
 
 use crate::support::*;
 
-const ALL: &str = "--agent claude --agent codex --agent gemini --agent copilot --agent kimi --mcp --ci";
+const ALL: &str =
+    "--agent claude --agent codex --agent gemini --agent copilot --agent kimi --mcp --ci";
 const KIMI: &str = "../home/.kimi-code/config.toml";
 
 /// Every file of the user's with its content.
 fn snapshot(repo: &Repo) -> String {
     let files = "find . ../home -type f ! -path './.git/*' ! -path './work/*' ! -path './docs/*' ! -path './my tools/*' ! -path '../home/.config/*'";
-    repo.shell(&format!(r#"{files} | sort | while read -r file; do echo "== $file"; cat "$file"; done"#)).run()
+    repo.shell(&format!(
+        r#"{files} | sort | while read -r file; do echo "== $file"; cat "$file"; done"#
+    ))
+    .run()
 }
 
 #[test]
@@ -40,18 +44,29 @@ fn init_is_repeatable_and_remove_gives_every_byte_back() {
     ];
     for files in cases {
         let repo = Repo::new();
-        files.iter().for_each(|(path, content)| repo.write(path, content));
+        files
+            .iter()
+            .for_each(|(path, content)| repo.write(path, content));
         let before = snapshot(&repo);
-        has(&repo.ok(&format!("init {ALL} --dry-run")), &["would create docs/routines.json", "would trust"]);
+        has(
+            &repo.ok(&format!("init {ALL} --dry-run")),
+            &["would create docs/routines.json", "would trust"],
+        );
         assert!(snapshot(&repo) == before && !repo.exists("work") && !repo.exists("docs"));
         repo.ok("init --agent gemini");
-        has(&repo.ok(&format!("init {ALL}")), &["hooks for Codex", "review screen"]);
+        has(
+            &repo.ok(&format!("init {ALL}")),
+            &["hooks for Codex", "review screen"],
+        );
         let after = snapshot(&repo);
         assert_eq!(after.matches(" hook ").count(), 17, "{after}");
         has(&repo.ok(&format!("init {ALL}")), &["nothing to change"]);
         assert_eq!(snapshot(&repo), after);
         for (path, _) in files.iter().filter(|(_, content)| content.contains('\r')) {
-            assert!(!repo.read(path).replace("\r\n", "").contains('\n'), "{path}");
+            assert!(
+                !repo.read(path).replace("\r\n", "").contains('\n'),
+                "{path}"
+            );
         }
         repo.ok("init --remove");
         assert_eq!(snapshot(&repo), before);
@@ -68,7 +83,10 @@ fn remove_keeps_what_the_user_added_since_and_what_others_still_need() {
         .replacen("\"hooks\": [", "\"hooks\": [{\"command\": \"mine\"},", 1)
         .replace(": 10", ": 20");
     repo.write(".claude/settings.json", &settings);
-    repo.write(".github/workflows/routines.yml", repo.read(".github/workflows/routines.yml") + "# mine\n");
+    repo.write(
+        ".github/workflows/routines.yml",
+        repo.read(".github/workflows/routines.yml") + "# mine\n",
+    );
     has(&repo.ok("init --agent claude"), &["nothing to change"]);
     repo.ok("init --remove --agent claude");
     assert_eq!(
@@ -77,30 +95,63 @@ fn remove_keeps_what_the_user_added_since_and_what_others_still_need() {
     );
     assert!(repo.exists(".mcp.json") && repo.exists("AGENTS.md"));
     repo.ok("init --remove");
-    assert!(!repo.exists(".mcp.json") && !repo.exists("AGENTS.md") && repo.exists(".github/workflows/routines.yml"));
+    assert!(
+        !repo.exists(".mcp.json")
+            && !repo.exists("AGENTS.md")
+            && repo.exists(".github/workflows/routines.yml")
+    );
 }
 
 #[test]
 fn a_file_that_does_not_parse_or_leads_elsewhere_is_left_alone() {
     for (path, content, cause) in [
-        (".claude/settings.json", "{\"a\": 1,}", ".claude/settings.json:1:8: JSON allows no trailing comma"),
+        (
+            ".claude/settings.json",
+            "{\"a\": 1,}",
+            ".claude/settings.json:1:8: JSON allows no trailing comma",
+        ),
         (".codex/hooks.json", "{\"hooks\": []}", "wrong type"),
-        (".mcp.json", r#"{"mcpServers": {"routines": {"url": "x"}}}"#, "another server"),
-        (".codex/config.toml", "mcp_servers = {}\n", "cannot be added to"),
+        (
+            ".mcp.json",
+            r#"{"mcpServers": {"routines": {"url": "x"}}}"#,
+            "another server",
+        ),
+        (
+            ".codex/config.toml",
+            "mcp_servers = {}\n",
+            "cannot be added to",
+        ),
         (KIMI, "[hooks.x]\na = 1\n", "cannot be added to"),
         (KIMI, "a = \"open\n", "not TOML"),
-        (".github/workflows/routines.yml", "name: mine\n", "did not write this file"),
+        (
+            ".github/workflows/routines.yml",
+            "name: mine\n",
+            "did not write this file",
+        ),
     ] {
         let repo = Repo::new();
         repo.write(path, content);
-        has(&repo.call(&format!("init {ALL}")).code(2).complains(cause).run(), &["hooks for Gemini"]);
+        has(
+            &repo
+                .call(&format!("init {ALL}"))
+                .code(2)
+                .complains(cause)
+                .run(),
+            &["hooks for Gemini"],
+        );
         assert_eq!(repo.read(path), content);
     }
     let repo = Repo::new();
     repo.shell(r#"ln -s "$OUT" .claude; echo rules > CLAUDE.md; chmod 640 CLAUDE.md; ln -s CLAUDE.md AGENTS.md"#).run();
-    repo.call("init").code(2).complains("leads out of the clone").run();
+    repo.call("init")
+        .code(2)
+        .complains("leads out of the clone")
+        .run();
     assert!(repo.names_in("../out").is_empty() && repo.root.join("AGENTS.md").is_symlink());
-    has(&repo.shell("ls -l CLAUDE.md; cat CLAUDE.md").run(), &["-rw-r-----", "routines:begin"]);
+    has(
+        &repo.shell("ls -l CLAUDE.md; cat CLAUDE.md").run(),
+        &["-rw-r-----", "routines:begin"],
+    );
 }
 
 #[test]
@@ -109,44 +160,112 @@ fn installed_commands_work_in_odd_paths_and_are_harmless_without_the_binary() {
     let program = "my tools/it's $HOME";
     repo.registry(&[sh("a", "exit 1")]);
     repo.copy_binary(program);
-    repo.program(repo.root.join(program)).args(format!("init {ALL}").split(' ')).run();
-    lacks(&snapshot(&repo).replace(&repo.read(KIMI), ""), &[repo.base.to_str().unwrap()]);
+    repo.program(repo.root.join(program))
+        .args(format!("init {ALL}").split(' '))
+        .run();
+    lacks(
+        &snapshot(&repo).replace(&repo.read(KIMI), ""),
+        &[repo.base.to_str().unwrap()],
+    );
     lacks(&repo.read(KIMI), &["my tools"]);
     lacks(&repo.call("doctor").finish().stdout, &["my tools"]);
     let command = |file, path| String::from(Json::parse(&repo.read(file)).at(path));
     let starts = [
-        (command(".claude/settings.json", "hooks/SessionStart/0/hooks/0/command"), "docs"),
-        (command(".codex/hooks.json", "hooks/SessionStart/0/hooks/0/command"), "docs"),
-        (command(".gemini/settings.json", "hooks/SessionStart/0/hooks/0/command"), "."),
-        (command(".github/hooks/routines.json", "hooks/sessionStart/0/bash"), "."),
+        (
+            command(
+                ".claude/settings.json",
+                "hooks/SessionStart/0/hooks/0/command",
+            ),
+            "docs",
+        ),
+        (
+            command(".codex/hooks.json", "hooks/SessionStart/0/hooks/0/command"),
+            "docs",
+        ),
+        (
+            command(
+                ".gemini/settings.json",
+                "hooks/SessionStart/0/hooks/0/command",
+            ),
+            ".",
+        ),
+        (
+            command(".github/hooks/routines.json", "hooks/sessionStart/0/bash"),
+            ".",
+        ),
     ];
-    let run = |command: &str, folder| repo.shell(command).within(folder).env("CLAUDE_PROJECT_DIR", &repo.root).run();
-    starts.iter().for_each(|(command, folder)| has(&run(command, *folder), &["a: fail"]));
+    let run = |command: &str, folder| {
+        repo.shell(command)
+            .within(folder)
+            .env("CLAUDE_PROJECT_DIR", &repo.root)
+            .run()
+    };
+    starts
+        .iter()
+        .for_each(|(command, folder)| has(&run(command, *folder), &["a: fail"]));
     repo.shell("git init -q --template= docs/nested").run();
     let ping = r#"{"jsonrpc": "2.0", "id": 1, "method": "ping"}"#;
     has(
-        &repo.shell(&command(".mcp.json", "mcpServers/routines/args/1")).within("docs/nested").input(ping).run(),
+        &repo
+            .shell(&command(".mcp.json", "mcpServers/routines/args/1"))
+            .within("docs/nested")
+            .input(ping)
+            .run(),
         &["\"result\""],
     );
     std::fs::remove_file(repo.root.join(program)).unwrap();
-    starts.iter().for_each(|(command, folder)| assert_eq!(run(command, *folder), ""));
-    assert_eq!(run(&command(".claude/settings.json", "hooks/Stop/0/hooks/1/command"), "."), "");
+    starts
+        .iter()
+        .for_each(|(command, folder)| assert_eq!(run(command, *folder), ""));
+    assert_eq!(
+        run(
+            &command(".claude/settings.json", "hooks/Stop/0/hooks/1/command"),
+            "."
+        ),
+        ""
+    );
 }
 
 #[test]
 fn agents_are_detected_and_a_moved_binary_replaces_the_old_entries() {
     let repo = Repo::new();
     let init = |words: &str| repo.call(words).env("PATH", repo.base.join("bin")).run();
-    has(&init("init --dry-run"), &["hooks for Claude Code", "put routines on PATH"]);
-    repo.shell("mkdir .gemini; touch ../bin/codex ../bin/kimi; chmod +x ../bin/*").run();
-    repo.write(".codex/hooks.json", r#"{"description": "python3 -m kit routines run --due"}"#);
+    has(
+        &init("init --dry-run"),
+        &["hooks for Claude Code", "put routines on PATH"],
+    );
+    repo.shell("mkdir .gemini; touch ../bin/codex ../bin/kimi; chmod +x ../bin/*")
+        .run();
+    repo.write(
+        ".codex/hooks.json",
+        r#"{"description": "python3 -m kit routines run --due"}"#,
+    );
     let output = init("init");
-    has(&output, &["hooks for Gemini", "hooks for Codex", "remove the `kit routines` hook from .codex/hooks.json"]);
+    has(
+        &output,
+        &[
+            "hooks for Gemini",
+            "hooks for Codex",
+            "remove the `kit routines` hook from .codex/hooks.json",
+        ],
+    );
     lacks(&output, &["Claude", "Kimi"]);
-    has(&init("init --bin ./tools/routines"), &["copy the binary to tools/routines"]);
+    has(
+        &init("init --bin ./tools/routines"),
+        &["copy the binary to tools/routines"],
+    );
     let settings = repo.read(".gemini/settings.json");
-    assert_eq!((settings.matches(" hook ").count(), settings.matches("./tools/routines hook").count()), (3, 3));
-    has(&repo.call("init --bin ../routines").refused(), &["inside the clone"]);
+    assert_eq!(
+        (
+            settings.matches(" hook ").count(),
+            settings.matches("./tools/routines hook").count()
+        ),
+        (3, 3)
+    );
+    has(
+        &repo.call("init --bin ../routines").refused(),
+        &["inside the clone"],
+    );
 }
 
 #[test]
@@ -164,17 +283,31 @@ fn kimis_hooks_stay_while_another_clone_is_trusted() {
 fn the_starter_registry_fits_the_project_and_an_existing_one_stays() {
     let package = r#"{"scripts": {"test": "node --test", "lint": "eslint --fix ."}}"#;
     for (files, names) in [
-        (&[("Cargo.toml", "")][..], "cargo-fmt cargo-clippy cargo-test"),
+        (
+            &[("Cargo.toml", "")][..],
+            "cargo-fmt cargo-clippy cargo-test",
+        ),
         (&[("package.json", package)], "npm-test"),
-        (&[("pyproject.toml", "[tool.ruff]\n[tool.mypy]\n"), ("tests/test_a.py", "")], "ruff mypy pytest"),
+        (
+            &[
+                ("pyproject.toml", "[tool.ruff]\n[tool.mypy]\n"),
+                ("tests/test_a.py", ""),
+            ],
+            "ruff mypy pytest",
+        ),
         (&[("tests/test_a.py", "import unittest")], "unittest"),
         (&[("go.mod", "")], "go-vet go-test"),
     ] {
         let repo = Repo::new();
-        files.iter().for_each(|(path, content)| repo.write(path, content));
+        files
+            .iter()
+            .for_each(|(path, content)| repo.write(path, content));
         repo.write("CLAUDE.md", "x".repeat(50_000));
         repo.ok("init");
-        assert_eq!(repo.ok("due").replace('\n', " "), format!("{names} handoff "));
+        assert_eq!(
+            repo.ok("due").replace('\n', " "),
+            format!("{names} handoff ")
+        );
         repo.ok("run --strict --name handoff");
     }
     let repo = Repo::with(&[sh("mine", "true")]);
@@ -195,9 +328,15 @@ fn entries_that_only_resemble_ours_are_never_touched() {
         ".codex/config.toml",
         "[mcp_servers.routines]\ncommand = 'routines'\nargs = [\n  \"mcp\",\n]\nenv_vars = [\"A\"]\n",
     );
-    repo.write("AGENTS.md", "Text from <!-- routines:begin --> up to <!-- routines:end --> is generated.\n");
+    repo.write(
+        "AGENTS.md",
+        "Text from <!-- routines:begin --> up to <!-- routines:end --> is generated.\n",
+    );
     let before = snapshot(&repo);
-    lacks(&repo.ok("init --agent claude --agent codex --mcp"), &["the MCP server"]);
+    lacks(
+        &repo.ok("init --agent claude --agent codex --mcp"),
+        &["the MCP server"],
+    );
     repo.ok("init --remove");
     assert_eq!(snapshot(&repo), before);
 }
@@ -207,7 +346,10 @@ fn init_from_another_copy_keeps_the_clones_binary_and_an_edited_workflow() {
     let repo = Repo::new();
     repo.copy_binary("bin/routines");
     repo.write("CLAUDE.md", "Rules");
-    repo.shell("bin/routines init --agent claude --ci; echo '# mine' >> .github/workflows/routines.yml").run();
+    repo.shell(
+        "bin/routines init --agent claude --ci; echo '# mine' >> .github/workflows/routines.yml",
+    )
+    .run();
     has(&repo.read("AGENTS.md"), &["`CLAUDE.md`"]);
     has(&repo.ok("init --agent claude --ci"), &["nothing to change"]);
     repo.shell("rm bin/routines").run();
@@ -218,9 +360,18 @@ fn init_from_another_copy_keeps_the_clones_binary_and_an_edited_workflow() {
 #[test]
 fn init_refuses_set_ups_that_would_misfire() {
     let repo = Repo::new();
-    has(&repo.call("-C ../home init").refused(), &["your home folder"]);
-    has(&repo.call("init --state elsewhere").refused(), &["neither --registry nor --state"]);
+    has(
+        &repo.call("-C ../home init").refused(),
+        &["your home folder"],
+    );
+    has(
+        &repo.call("init --state elsewhere").refused(),
+        &["neither --registry nor --state"],
+    );
     repo.write("service/docs/routines.json", r#"{"routines": []}"#);
-    has(&repo.ok("-C service init --agent copilot --ci"), &["the daily workflow cannot be set up here"]);
+    has(
+        &repo.ok("-C service init --agent copilot --ci"),
+        &["the daily workflow cannot be set up here"],
+    );
     assert!(repo.names_in("../home").is_empty() && !repo.exists("service/.github"));
 }

@@ -8,12 +8,14 @@ const COUNT: &str = r#"echo run >> "$OUT/$ROUTINES_ROUTINE""#;
 #[test]
 fn two_hundred_starts_run_each_due_routine_once() {
     let repo = Repo::with(&[sh("a", &format!("{COUNT}; sleep 0.2")), sh("b", COUNT)]);
-    let script =
-        r#"i=0; while [ $i -lt 100 ]; do "$BIN" run --due & "$BIN" run --due --background & i=$((i + 1)); done; wait"#;
+    let script = r#"i=0; while [ $i -lt 100 ]; do "$BIN" run --due & "$BIN" run --due --background & i=$((i + 1)); done; wait"#;
     let output = repo.shell(script).run();
     repo.settle();
     assert_eq!([repo.read("../out/a"), repo.read("../out/b")], ["run\n"; 2]);
-    assert_eq!(output.matches("running 2:").count() + output.matches("started in the background").count(), 1);
+    assert_eq!(
+        output.matches("running 2:").count() + output.matches("started in the background").count(),
+        1
+    );
 }
 
 #[test]
@@ -25,12 +27,18 @@ fn a_run_in_progress_shows_and_turns_others_away() {
     has(&repo.ok("status"), &["running now"]);
     has(&repo.ok("status --brief"), &["running: slow"]);
     let notice = Json::parse(&repo.read("work/routines/run.lock"));
-    assert_eq!((notice.keys(), notice.at("pid")), (vec!["pid", "t"], run.id().to_string().as_str()));
+    assert_eq!(
+        (notice.keys(), notice.at("pid")),
+        (vec!["pid", "t"], run.id().to_string().as_str())
+    );
     // The notice only informs, so neither its age nor its absence frees the lock.
     repo.shell("rm work/routines/run.lock").run();
     for words in ["run", "run --background"] {
         let output = repo.call(words).at("2099-01-01T00:00:00Z").run();
-        has(&output, &["another run is in progress (work/routines/run.lock); nothing started"]);
+        has(
+            &output,
+            &["another run is in progress (work/routines/run.lock); nothing started"],
+        );
         lacks(&output, &["started in the background"]);
     }
     repo.open_gate();
@@ -54,10 +62,20 @@ fn strict_waits_and_takes_on_the_other_runs_verdict() {
     let repo = Repo::with(&[sh("a", &format!("{COUNT}; {GATE}; exit 3"))]);
     repo.ok("run --background");
     let mut strict = repo.call("run --due --strict").spawn();
-    has(&BufReader::new(strict.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap(), &["waiting"]);
+    has(
+        &BufReader::new(strict.stderr.as_mut().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap(),
+        &["waiting"],
+    );
     repo.open_gate();
     let ended = finish(strict);
-    assert_eq!((ended.code, repo.read("../out/a").as_str()), (Some(1), "run\n"));
+    assert_eq!(
+        (ended.code, repo.read("../out/a").as_str()),
+        (Some(1), "run\n")
+    );
     has(&ended.stdout, &["attention"]);
 }
 
@@ -65,26 +83,47 @@ fn strict_waits_and_takes_on_the_other_runs_verdict() {
 fn a_background_run_holds_none_of_its_callers_descriptors() {
     let repo = Repo::with(&[sh("a", &format!("{GATE}; exit 1"))]);
     // This returns only when every copy of the two pipes is closed, and the gate is still shut.
-    let output = repo.shell(r#""$BIN" run --due --background --strict 7>&1 8>&2"#).run();
-    has(&output, &["routines: started in the background: a.\nroutines: 0 of 1 checked", "running: a"]);
+    let output = repo
+        .shell(r#""$BIN" run --due --background --strict 7>&1 8>&2"#)
+        .run();
+    has(
+        &output,
+        &[
+            "routines: started in the background: a.\nroutines: 0 of 1 checked",
+            "running: a",
+        ],
+    );
     repo.open_gate();
     repo.settle();
     let log = repo.read("work/routines/last-run.log");
     has(
         &log,
-        &["\n== 20", "Z routines run --due --background --strict\nroutines: running 1: a\n", "fail", "results in"],
+        &[
+            "\n== 20",
+            "Z routines run --due --background --strict\nroutines: running 1: a\n",
+            "fail",
+            "results in",
+        ],
     );
-    assert!(repo.ok("run --due --background").starts_with("routines: 1 of 1 need a look"));
+    assert!(
+        repo.ok("run --due --background")
+            .starts_with("routines: 1 of 1 need a look")
+    );
 }
 
 #[test]
 fn the_background_log_is_bounded() {
     let repo = Repo::with(&[sh("a", "true")]);
-    repo.write("work/routines/last-run.log", "an old line\n".repeat(100_000));
+    repo.write(
+        "work/routines/last-run.log",
+        "an old line\n".repeat(100_000),
+    );
     repo.ok("run --background");
     repo.settle();
     let log = repo.read("work/routines/last-run.log");
-    assert!(log.len() < 256 << 10 && log.starts_with("\nan old line\n") && log.contains("results in"));
+    assert!(
+        log.len() < 256 << 10 && log.starts_with("\nan old line\n") && log.contains("results in")
+    );
 }
 
 #[test]

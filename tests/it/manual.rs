@@ -5,14 +5,21 @@ use crate::support::*;
 
 /// The text of each fenced block in `language`.
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    page.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+    page.split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
+        .collect()
 }
 
 fn pages() -> Vec<String> {
     let names = std::fs::read_dir(source("docs"))
         .unwrap()
         .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
-    names.filter(|name| name.ends_with(".md")).chain(["README.md".into()]).collect()
+    names
+        .filter(|name| name.ends_with(".md"))
+        .chain(["README.md".into()])
+        .collect()
 }
 
 #[test]
@@ -20,10 +27,16 @@ fn every_command_in_the_readme_runs() {
     let (repo, readme) = (Repo::new(), source_text("README.md"));
     lay_out_release(&repo, "dist");
     repo.write("scripts/install.sh", source_text("scripts/install.sh"));
-    let search_path = format!("{}:/usr/bin:/bin", repo.base.join("home/.local/bin").display());
+    let search_path = format!(
+        "{}:/usr/bin:/bin",
+        repo.base.join("home/.local/bin").display()
+    );
     let commands = blocks(&readme, "sh").concat();
     assert!(commands.lines().count() > 5);
-    for line in commands.lines().map(|line| line.split(" #").next().unwrap().trim_end()) {
+    for line in commands
+        .lines()
+        .map(|line| line.split(" #").next().unwrap().trim_end())
+    {
         // The make targets build this repository and start these very tests, so CI runs them.
         if line.starts_with("make ") {
             has(&source_text(".ci/run"), &[&format!("\n{line}\n")]);
@@ -43,7 +56,10 @@ fn every_command_in_the_readme_runs() {
 fn every_registry_in_the_docs_loads() {
     let (repo, mut count) = (Repo::new(), 0);
     for page in pages().iter().map(|name| source_text(name)) {
-        for example in blocks(&page, "json").into_iter().filter(|example| example.contains("\"routines\": [")) {
+        for example in blocks(&page, "json")
+            .into_iter()
+            .filter(|example| example.contains("\"routines\": ["))
+        {
             repo.write("docs/routines.json", example);
             repo.ok("list");
             count += 1;
@@ -54,30 +70,64 @@ fn every_registry_in_the_docs_loads() {
 
 #[test]
 fn every_command_option_and_field_is_in_the_manual() {
-    let (repo, commands) = (Repo::with(&[sh("a", "true")]), source_text("docs/commands.md"));
+    let (repo, commands) = (
+        Repo::with(&[sh("a", "true")]),
+        source_text("docs/commands.md"),
+    );
     let terms = |help: String, heading: &str| -> Vec<String> {
-        let section =
-            help.split(heading).nth(1).unwrap_or_default().lines().skip(1).take_while(|line| !line.is_empty());
-        section.map(|line| line.trim().split("  ").next().unwrap().into()).collect()
+        let section = help
+            .split(heading)
+            .nth(1)
+            .unwrap_or_default()
+            .lines()
+            .skip(1)
+            .take_while(|line| !line.is_empty());
+        section
+            .map(|line| line.trim().split("  ").next().unwrap().into())
+            .collect()
     };
     for command in terms(repo.ok("--help"), "Commands:") {
-        let synopsis =
-            commands.lines().filter(|line| line.starts_with(&format!("routines {command}"))).collect::<String>();
+        let synopsis = commands
+            .lines()
+            .filter(|line| line.starts_with(&format!("routines {command}")))
+            .collect::<String>();
         assert!(!synopsis.is_empty(), "{command}");
-        terms(repo.ok(&format!("{command} --help")), "Arguments:").iter().for_each(|term| has(&synopsis, &[term]));
+        terms(repo.ok(&format!("{command} --help")), "Arguments:")
+            .iter()
+            .for_each(|term| has(&synopsis, &[term]));
     }
     let schema = Json::parse(&source_text("docs/routines.schema.json"));
-    let fields = schema.find("definitions/routine/properties").unwrap().keys();
-    assert!(Json::parse(&repo.ok("list --json")).items()[0].keys().iter().all(|key| fields.contains(key)));
-    fields.iter().for_each(|field| has(&source_text("docs/registry.md"), &[&format!("`{field}`")]));
+    let fields = schema
+        .find("definitions/routine/properties")
+        .unwrap()
+        .keys();
+    assert!(
+        Json::parse(&repo.ok("list --json")).items()[0]
+            .keys()
+            .iter()
+            .all(|key| fields.contains(key))
+    );
+    fields
+        .iter()
+        .for_each(|field| has(&source_text("docs/registry.md"), &[&format!("`{field}`")]));
 }
 
 #[test]
 fn links_lead_to_files_and_the_readme_lists_every_page() {
     for name in pages() {
-        for target in source_text(&name).split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap()) {
-            assert!(source(&name).with_file_name(target).exists(), "{name} links to {target}");
+        for target in source_text(&name)
+            .split("](")
+            .skip(1)
+            .map(|rest| rest.split([')', '#']).next().unwrap())
+        {
+            assert!(
+                source(&name).with_file_name(target).exists(),
+                "{name} links to {target}"
+            );
         }
-        assert!(name == "README.md" || source_text("README.md").contains(&format!("]({name})")), "{name}");
+        assert!(
+            name == "README.md" || source_text("README.md").contains(&format!("]({name})")),
+            "{name}"
+        );
     }
 }

@@ -16,11 +16,19 @@ impl Client {
         let mut call = repo.call("mcp");
         call.command.stdin(Stdio::piped());
         let mut server = call.spawn();
-        Client { answers: BufReader::new(server.stdout.take().unwrap()), server }
+        Client {
+            answers: BufReader::new(server.stdout.take().unwrap()),
+            server,
+        }
     }
 
     fn send(&mut self, line: &str) {
-        writeln!(self.server.stdin.as_mut().unwrap(), "{}", line.replace('\n', "")).unwrap();
+        writeln!(
+            self.server.stdin.as_mut().unwrap(),
+            "{}",
+            line.replace('\n', "")
+        )
+        .unwrap();
     }
 
     fn receive(&mut self) -> Json {
@@ -34,7 +42,10 @@ impl Client {
 
     fn tool(&mut self, name: &str, arguments: &str) -> (bool, String) {
         let answer = self.ask(&tool_call(1, name, arguments));
-        (answer.at("result/isError") == "true", answer.at("result/content/0/text").into())
+        (
+            answer.at("result/isError") == "true",
+            answer.at("result/content/0/text").into(),
+        )
     }
 }
 
@@ -50,7 +61,11 @@ fn request(id: usize, method: &str, params: &str) -> String {
 }
 
 fn tool_call(id: usize, name: &str, arguments: &str) -> String {
-    request(id, "tools/call", &format!(r#""name": "{name}", "arguments": {arguments}, {META}"#))
+    request(
+        id,
+        "tools/call",
+        &format!(r#""name": "{name}", "arguments": {arguments}, {META}"#),
+    )
 }
 
 fn payload(name: &str) -> String {
@@ -61,14 +76,29 @@ fn payload(name: &str) -> String {
 fn each_agents_handshake_is_answered_in_its_own_revision() {
     let repo = Repo::new();
     for agent in ["claude", "codex", "gemini", "copilot", "kimi"] {
-        let (mut client, hello) = (Client::new(&repo), payload(&format!("{agent}-mcp-initialize")));
-        assert_eq!(client.ask(&hello).at("result/protocolVersion"), Json::parse(&hello).at("params/protocolVersion"));
+        let (mut client, hello) = (
+            Client::new(&repo),
+            payload(&format!("{agent}-mcp-initialize")),
+        );
+        assert_eq!(
+            client.ask(&hello).at("result/protocolVersion"),
+            Json::parse(&hello).at("params/protocolVersion")
+        );
         client.send(r#"{"jsonrpc": "2.0", "method": "notifications/initialized"}"#);
-        let result = client.ask(&payload("codex-mcp-tools-list")).find("result").unwrap().clone();
-        assert_eq!((result.keys(), result.at("tools/4/name")), (vec!["tools"], "RoutinesRun"));
+        let result = client
+            .ask(&payload("codex-mcp-tools-list"))
+            .find("result")
+            .unwrap()
+            .clone();
+        assert_eq!(
+            (result.keys(), result.at("tools/4/name")),
+            (vec!["tools"], "RoutinesRun")
+        );
     }
     assert_eq!(
-        Client::new(&repo).ask(&request(1, "initialize", r#""protocolVersion": "1999""#)).at("result/protocolVersion"),
+        Client::new(&repo)
+            .ask(&request(1, "initialize", r#""protocolVersion": "1999""#))
+            .at("result/protocolVersion"),
         "2025-11-25"
     );
 }
@@ -77,11 +107,20 @@ fn each_agents_handshake_is_answered_in_its_own_revision() {
 fn the_stateless_revision_needs_no_handshake() {
     let repo = Repo::new();
     let mut client = Client::new(&repo);
-    for name in ["claude-mcp-server-discover", "codex-mcp-server-discover", "copilot-mcp-discover"] {
+    for name in [
+        "claude-mcp-server-discover",
+        "codex-mcp-server-discover",
+        "copilot-mcp-discover",
+    ] {
         let answer = client.ask(&payload(name));
         assert_eq!(answer.find("id"), Json::parse(&payload(name)).find("id"));
         assert_eq!(
-            ["result/supportedVersions/0", "result/resultType", "result/cacheScope"].map(|path| answer.at(path)),
+            [
+                "result/supportedVersions/0",
+                "result/resultType",
+                "result/cacheScope"
+            ]
+            .map(|path| answer.at(path)),
             ["2026-07-28", "complete", "public"]
         );
     }
@@ -92,12 +131,28 @@ fn the_stateless_revision_needs_no_handshake() {
             .concat()
     };
     assert_eq!(
-        listed.find("result/tools").unwrap().items().iter().map(hints).collect::<Vec<_>>(),
+        listed
+            .find("result/tools")
+            .unwrap()
+            .items()
+            .iter()
+            .map(hints)
+            .collect::<Vec<_>>(),
         ["fff", "tff", "ftf", "tff", "fft"]
     );
-    has(listed.at("result/tools/0/description"), &["built-in cron tools"]);
-    let refusal = client.ask(&request(1, "tools/list", &META.replace("2026-07-28", "2099-01-01")));
-    assert_eq!([refusal.at("error/code"), refusal.at("error/data/requested")], ["-32022", "2099-01-01"]);
+    has(
+        listed.at("result/tools/0/description"),
+        &["built-in cron tools"],
+    );
+    let refusal = client.ask(&request(
+        1,
+        "tools/list",
+        &META.replace("2026-07-28", "2099-01-01"),
+    ));
+    assert_eq!(
+        [refusal.at("error/code"), refusal.at("error/data/requested")],
+        ["-32022", "2099-01-01"]
+    );
 }
 
 #[test]
@@ -107,7 +162,10 @@ fn a_malformed_message_gets_an_error_and_the_server_carries_on() {
     for (line, code) in [
         ("{oops".into(), "-32700"),
         ("[]".into(), "-32600"),
-        (r#"{"jsonrpc": "2.0", "id": null, "method": "ping"}"#.into(), "-32600"),
+        (
+            r#"{"jsonrpc": "2.0", "id": null, "method": "ping"}"#.into(),
+            "-32600",
+        ),
         (r#"{"id": 1, "method": "ping"}"#.into(), "-32600"),
         (request(1, "tools/list", ""), "-32602"),
         (request(1, "resources/list", META), "-32601"),
@@ -117,9 +175,16 @@ fn a_malformed_message_gets_an_error_and_the_server_carries_on() {
     ] {
         assert_eq!(client.ask(&line).at("error/code"), code);
     }
-    assert_eq!(client.ask(&tool_call(9, "CronCreate", r#"{"prompt": "\ud83d"}"#)).at("id"), "9");
     assert_eq!(
-        client.ask(r#"{"jsonrpc": "2.0", "id": 12345678901234567890, "method": "ping"}"#).at("id"),
+        client
+            .ask(&tool_call(9, "CronCreate", r#"{"prompt": "\ud83d"}"#))
+            .at("id"),
+        "9"
+    );
+    assert_eq!(
+        client
+            .ask(r#"{"jsonrpc": "2.0", "id": 12345678901234567890, "method": "ping"}"#)
+            .at("id"),
         "12345678901234567890"
     );
 }
@@ -128,31 +193,54 @@ fn a_malformed_message_gets_an_error_and_the_server_carries_on() {
 fn batches_are_answered_under_the_revision_that_has_them() {
     let repo = Repo::with(&[sh("a", "true")]);
     let mut client = Client::new(&repo);
-    client.ask(&request(1, "initialize", r#""protocolVersion": "2025-03-26""#));
+    client.ask(&request(
+        1,
+        "initialize",
+        r#""protocolVersion": "2025-03-26""#,
+    ));
     let batch = format!(
         r#"[{}, {{"jsonrpc": "2.0", "method": "x"}}, {}]"#,
         request(2, "ping", ""),
         tool_call(3, "RoutinesRun", "{}")
     );
-    assert_eq!(client.ask(&batch).items().iter().map(|answer| answer.at("id")).collect::<Vec<_>>(), ["2", "3"]);
+    assert_eq!(
+        client
+            .ask(&batch)
+            .items()
+            .iter()
+            .map(|answer| answer.at("id"))
+            .collect::<Vec<_>>(),
+        ["2", "3"]
+    );
 }
 
 #[test]
 fn the_cron_tools_share_the_commands_store() {
     let repo = Repo::new();
     let mut client = Client::new(&repo);
-    let (failed, created) =
-        client.tool("CronCreate", r#"{"cron": "7 9 * * *", "prompt": "hello", "recurring": false, "in": null}"#);
+    let (failed, created) = client.tool(
+        "CronCreate",
+        r#"{"cron": "7 9 * * *", "prompt": "hello", "recurring": false, "in": null}"#,
+    );
     assert!(!failed && created.contains("recurring: false"));
     assert_eq!(client.tool("CronList", "{}").1 + "\n", repo.ok("cron list"));
     let id = crate::cron_tasks::id_of(&created);
-    assert_eq!(client.tool("CronDelete", &format!(r#"{{"id": "{id}"}}"#)), (false, format!("Deleted cron job {id}.")));
+    assert_eq!(
+        client.tool("CronDelete", &format!(r#"{{"id": "{id}"}}"#)),
+        (false, format!("Deleted cron job {id}."))
+    );
     for (arguments, cause) in [
         (r#"{"cron": "61 * * * *", "prompt": "x"}"#, "minute"),
         (r#"{"cron": "@daily"}"#, "needs the argument \"prompt\""),
         (r#"{"cron": "@daily", "in": "1m", "prompt": "x"}"#, "either"),
-        (r#"{"cron": "@daily", "prompt": "x", "recuring": false}"#, "did you mean recurring?"),
-        (r#"{"cron": "@daily", "prompt": "x", "keep": "yes"}"#, "boolean"),
+        (
+            r#"{"cron": "@daily", "prompt": "x", "recuring": false}"#,
+            "did you mean recurring?",
+        ),
+        (
+            r#"{"cron": "@daily", "prompt": "x", "keep": "yes"}"#,
+            "boolean",
+        ),
     ] {
         let (failed, message) = client.tool("CronCreate", arguments);
         assert!(failed && message.contains(cause), "{message}");
@@ -173,13 +261,27 @@ fn a_long_run_blocks_no_other_request() {
     let repo = Repo::with(&[sh("slow", &format!("{GATE}; echo broken; exit 1"))]);
     let mut client = Client::new(&repo);
     client.send(&tool_call(7, "RoutinesRun", "{}"));
-    eventually(|| client.tool("RoutinesStatus", "{}").1.contains("running: slow"));
+    eventually(|| {
+        client
+            .tool("RoutinesStatus", "{}")
+            .1
+            .contains("running: slow")
+    });
     repo.open_gate();
     let answer = client.receive();
-    assert_eq!([answer.at("id"), answer.at("result/isError")], ["7", "false"]);
-    has(answer.at("result/content/0/text"), &["1 of 1 need a look", "--- slow (fail) ---\nbroken"]);
+    assert_eq!(
+        [answer.at("id"), answer.at("result/isError")],
+        ["7", "false"]
+    );
+    has(
+        answer.at("result/content/0/text"),
+        &["1 of 1 need a look", "--- slow (fail) ---\nbroken"],
+    );
     let (failed, message) = client.tool("RoutinesRun", r#"{"name": "--help"}"#);
-    assert!(failed && message.contains("no routine named --help"), "{message}");
+    assert!(
+        failed && message.contains("no routine named --help"),
+        "{message}"
+    );
 }
 
 #[test]
@@ -191,7 +293,9 @@ fn a_run_stops_when_it_is_cancelled_or_the_client_leaves() {
         eventually(|| repo.row("slow").at("running") == "true");
     };
     start(&mut client);
-    client.send(r#"{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}}"#);
+    client.send(
+        r#"{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}}"#,
+    );
     repo.settle();
     assert_eq!(client.ask(&request(8, "ping", "")).at("id"), "8");
     start(&mut client);

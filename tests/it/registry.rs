@@ -16,7 +16,10 @@ fn of_one(routine: &str) -> String {
 #[test]
 fn the_python_tools_registries_load_unchanged() {
     let repo = Repo::new();
-    repo.write("docs/routines.json", source_text("tests/data/python/eight-routines.json"));
+    repo.write(
+        "docs/routines.json",
+        source_text("tests/data/python/eight-routines.json"),
+    );
     let list = repo.ok("list");
     assert_eq!(list.lines().count(), 16);
     has(
@@ -27,11 +30,25 @@ fn the_python_tools_registries_load_unchanged() {
     );
     let json = Json::parse(&repo.ok("list --json"));
     assert_eq!(
-        [json.at("7/name"), json.at("7/ci"), json.at("7/command/2"), json.at("7/attention_codes/0")],
+        [
+            json.at("7/name"),
+            json.at("7/ci"),
+            json.at("7/command/2"),
+            json.at("7/attention_codes/0")
+        ],
         ["repo-tests", "false", "unittest", "3"]
     );
-    repo.write("docs/routines.json", source_text("tests/data/python/registry.json"));
-    has(&repo.ok("list"), &["too-slow               daily     1.5 s  {python}", "(naïve ✓)"]);
+    repo.write(
+        "docs/routines.json",
+        source_text("tests/data/python/registry.json"),
+    );
+    has(
+        &repo.ok("list"),
+        &[
+            "too-slow               daily     1.5 s  {python}",
+            "(naïve ✓)",
+        ],
+    );
 }
 
 #[test]
@@ -50,7 +67,10 @@ fn a_byte_order_mark_any_line_ends_and_unrelated_keys_are_fine() {
 #[test]
 fn syntax_mistakes_are_named_with_their_place() {
     for (content, message) in [
-        (&b"{\n  \"routines\": [],\n}"[..], "docs/routines.json:2:17: JSON allows no trailing comma"),
+        (
+            &b"{\n  \"routines\": [],\n}"[..],
+            "docs/routines.json:2:17: JSON allows no trailing comma",
+        ),
         (b"{\n  // daily\n}", ":2:3: JSON has no comments"),
         (b" \n", ":1:1: the file is empty"),
         (b"{\"about\": \"caf\xe9\"}", ":1:15: the file is not UTF-8"),
@@ -58,7 +78,10 @@ fn syntax_mistakes_are_named_with_their_place() {
         (b"{'routines': []}", "straight double quotes"),
         (b"{\n<<<<<<< HEAD\n", ":2:1: a merge conflict marker"),
         (b"{\"routines\": [", "cut short"),
-        (br#"{"routines": [], "routines": []}"#, ":1:18: duplicate key \"routines\""),
+        (
+            br#"{"routines": [], "routines": []}"#,
+            ":1:18: duplicate key \"routines\"",
+        ),
         (br#"{"routines": [], "about": "\ud800"}"#, "surrogate"),
         (b"[]", "the registry needs a list under \"routines\""),
         (&[b'['; 100_000], "limit of 128"),
@@ -71,16 +94,28 @@ fn syntax_mistakes_are_named_with_their_place() {
 fn bad_fields_are_refused() {
     let long_path = format!(r#""requires": ["{}"]"#, "x".repeat(300));
     for (field, message) in [
-        (r#""cadence": "hourly""#, "routine a: cadence must be one of"),
+        (
+            r#""cadence": "hourly""#,
+            "routine a: cadence must be one of",
+        ),
         (r#""cadence": ["daily"]"#, "cadence must be one of"),
-        (r#""timeout_s": 0"#, "timeout_s must be a number of seconds, at most 3600"),
+        (
+            r#""timeout_s": 0"#,
+            "timeout_s must be a number of seconds, at most 3600",
+        ),
         (r#""timeout_s": 3601"#, "timeout_s must"),
         (r#""timeout_s": true"#, "timeout_s must"),
         (r#""timeout_s": 1e999"#, "timeout_s must"),
-        (r#""ci": "false""#, "ci must be true or false, not \"false\""),
+        (
+            r#""ci": "false""#,
+            "ci must be true or false, not \"false\"",
+        ),
         (r#""CI": true"#, "did you mean \"ci\"?"),
         (r#""require": []"#, "did you mean \"requires\"?"),
-        (r#""requires": ["/etc"]"#, "requires must list paths inside the repository"),
+        (
+            r#""requires": ["/etc"]"#,
+            "requires must list paths inside the repository",
+        ),
         (r#""requires": ["a/../../b"]"#, "requires must"),
         (r#""requires": ["a\nb"]"#, "requires must"),
         (&long_path, "requires must"),
@@ -92,28 +127,57 @@ fn bad_fields_are_refused() {
         has(&refusal(of_one(&sh_with("a", "true", field))), &[message]);
     }
     for command in [&[][..], &["a", ""], &["a\0"]] {
-        has(&refusal(of_one(&entry("a", command, ""))), &["command must be a list of strings"]);
+        has(
+            &refusal(of_one(&entry("a", command, ""))),
+            &["command must be a list of strings"],
+        );
     }
     for name in ["Has Space", "-a", "", &"a".repeat(41)] {
-        has(&refusal(of_one(&sh(name, "true"))), &["lower case letters, digits and -, at most 40"]);
+        has(
+            &refusal(of_one(&sh(name, "true"))),
+            &["lower case letters, digits and -, at most 40"],
+        );
     }
-    has(&refusal(of_one(&sh("a", "true").replace("a test", " "))), &["say why the repository calls for it"]);
+    has(
+        &refusal(of_one(&sh("a", "true").replace("a test", " "))),
+        &["say why the repository calls for it"],
+    );
 }
 
 #[test]
 fn all_mistakes_come_at_once_in_order() {
-    let routines =
-        [sh_with("a", "true", r#""ci": 1, "ci": true"#), sh("a", "true"), "5".into(), r#"{"name": "b"}"#.into()];
-    let message = refusal(format!("{{\"jobs\": 0, \"routines\": [\n{}]}}", routines.join(",\n")));
-    let lines: Vec<_> = message.lines().map(|line| line.split(':').nth(2).unwrap()).collect();
-    assert_eq!(lines, ["1", "2", "2", "3", "4", "5", "5", "5", "5"], "{message}");
-    has(&message, &["routine a is listed twice", "routine b: \"why\" is missing"]);
+    let routines = [
+        sh_with("a", "true", r#""ci": 1, "ci": true"#),
+        sh("a", "true"),
+        "5".into(),
+        r#"{"name": "b"}"#.into(),
+    ];
+    let message = refusal(format!(
+        "{{\"jobs\": 0, \"routines\": [\n{}]}}",
+        routines.join(",\n")
+    ));
+    let lines: Vec<_> = message
+        .lines()
+        .map(|line| line.split(':').nth(2).unwrap())
+        .collect();
+    assert_eq!(
+        lines,
+        ["1", "2", "2", "3", "4", "5", "5", "5", "5"],
+        "{message}"
+    );
+    has(
+        &message,
+        &["routine a is listed twice", "routine b: \"why\" is missing"],
+    );
 }
 
 #[test]
 fn limits_are_named() {
     has(&refusal(vec![b' '; (8 << 20) + 1]), &["limit of 8 MiB"]);
-    has(&refusal(of_one(&vec!["{}"; 10_001].join(","))), &["limit of 10,000"]);
+    has(
+        &refusal(of_one(&vec!["{}"; 10_001].join(","))),
+        &["limit of 10,000"],
+    );
 }
 
 #[test]
@@ -126,9 +190,20 @@ fn the_guard_refuses_outward_words() {
         &["{python}", "-m", "kit", "hfsync"],
         &["{python}", "-m", "kit.submission_release"],
         &["sh", "-c", "make&&git push"],
-        &["env", "A=1", "/bin/bash", "-eo", "pipefail", "-c", "git commit -m x"],
+        &[
+            "env",
+            "A=1",
+            "/bin/bash",
+            "-eo",
+            "pipefail",
+            "-c",
+            "git commit -m x",
+        ],
     ] {
-        has(&refusal(of_one(&entry("a", command, ""))), &["looks like an outward action", "allow_words"]);
+        has(
+            &refusal(of_one(&entry("a", command, ""))),
+            &["looks like an outward action", "allow_words"],
+        );
     }
 }
 
@@ -136,7 +211,11 @@ fn the_guard_refuses_outward_words() {
 fn the_guard_passes_harmless_commands() {
     let repo = Repo::with(&[
         entry("a", &["cargo", "test", "--release"], ""),
-        entry("b", &["gh", "release", "list"], r#""allow_words": ["release"]"#),
+        entry(
+            "b",
+            &["gh", "release", "list"],
+            r#""allow_words": ["release"]"#,
+        ),
         entry("c", &["grep", "hfsync", "git push"], ""),
         sh("d", "grep 'push' file # never push"),
     ]);
@@ -147,12 +226,21 @@ fn the_guard_passes_harmless_commands() {
 fn policy_limits_commands_and_allow_words_cannot_lift_it() {
     let registry = |command: &[&str]| {
         let policy = r#"{"allow": [["{python}", "-m", "kit.*"], ["make"]], "deny": ["clean"]}"#;
-        format!("{{\"policy\": {policy}, \"routines\": [{}]}}", entry("a", command, r#""allow_words": ["clean"]"#))
+        format!(
+            "{{\"policy\": {policy}, \"routines\": [{}]}}",
+            entry("a", command, r#""allow_words": ["clean"]"#)
+        )
     };
-    has(&refusal(registry(&["{python}", "-m", "kitchen"])), &["policy.allow"]);
+    has(
+        &refusal(registry(&["{python}", "-m", "kitchen"])),
+        &["policy.allow"],
+    );
     has(&refusal(registry(&["{python}"])), &["policy.allow"]);
     has(&refusal(registry(&["make", "clean"])), &["policy.deny"]);
     let repo = Repo::new();
-    repo.write("docs/routines.json", registry(&["{python}", "-m", "kit.stale", "x"]));
+    repo.write(
+        "docs/routines.json",
+        registry(&["{python}", "-m", "kit.stale", "x"]),
+    );
     assert_eq!(repo.ok("due"), "a\n");
 }

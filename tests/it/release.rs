@@ -2,12 +2,12 @@
 
 use crate::support::*;
 
-const TARGETS: &str = "x86_64-unknown-linux-musl aarch64-unknown-linux-musl aarch64-apple-darwin x86_64-apple-darwin";
+const TARGETS: &str =
+    "x86_64-unknown-linux-musl aarch64-unknown-linux-musl aarch64-apple-darwin x86_64-apple-darwin";
 
 /// Lays out a release in `folder`, with the binary under test standing in for every platform's.
 pub fn lay_out_release(repo: &Repo, folder: &str) {
-    let sums =
-        "if command -v sha256sum >/dev/null; then sha256sum routines-*; else shasum -a 256 routines-*; fi > SHA256SUMS";
+    let sums = "if command -v sha256sum >/dev/null; then sha256sum routines-*; else shasum -a 256 routines-*; fi > SHA256SUMS";
     repo.shell(&format!(
         r#"mkdir {folder}; cd {folder}; for target in {TARGETS}; do cp "$BIN" routines-$target; done; {sums}"#
     ))
@@ -27,8 +27,12 @@ fn the_installer_checks_before_it_replaces() {
     lay_out_release(&repo, "../release");
     has(&install(&repo, "").run(), &["home/.local/bin to PATH"]);
     has(&install(&repo, "--to ../bin").run(), &["Next, in a clone"]);
-    repo.shell("for file in ../release/routines-*; do echo >> $file; done").run();
-    install(&repo, "--to ../bin").code(1).complains("does not match its checksum").run();
+    repo.shell("for file in ../release/routines-*; do echo >> $file; done")
+        .run();
+    install(&repo, "--to ../bin")
+        .code(1)
+        .complains("does not match its checksum")
+        .run();
     repo.shell(r#"cmp "$BIN" ../bin/routines"#).run();
     assert_eq!(repo.names_in("../bin"), ["routines"]);
 }
@@ -39,11 +43,18 @@ fn a_mixed_team_gets_a_launcher_that_hooks_and_the_workflow_call() {
     lay_out_release(&repo, "../release");
     install(&repo, "--clone . --all").run();
     assert_eq!(repo.names_in("bin").len(), 5);
-    repo.shell(r#"ln -s "$PWD/bin/routines" ../bin/linked; linked --version"#).run();
+    repo.shell(r#"ln -s "$PWD/bin/routines" ../bin/linked; linked --version"#)
+        .run();
     repo.shell("bin/routines init --agent claude --ci").run();
-    has(&repo.read(".claude/settings.json"), &["/bin/routines hook claude start"]);
+    has(
+        &repo.read(".claude/settings.json"),
+        &["/bin/routines hook claude start"],
+    );
     let workflow = repo.read(".github/workflows/routines.yml");
-    let steps: Vec<_> = workflow.lines().filter_map(|line| line.trim().strip_prefix("run: ")).collect();
+    let steps: Vec<_> = workflow
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("run: "))
+        .collect();
     assert_eq!(steps, ["./bin/routines run --ci --strict"]);
     has(&repo.shell(steps[0]).code(1).run(), &["attention"]);
 }
@@ -52,11 +63,22 @@ fn a_mixed_team_gets_a_launcher_that_hooks_and_the_workflow_call() {
 fn daily_workflows_only_read() {
     let repo = Repo::new();
     repo.ok("init --ci");
-    for workflow in [repo.read(".github/workflows/routines.yml"), source_text(".github/workflows/routines.yml")] {
-        let promises =
-            ["schedule:", "workflow_dispatch:", "contents: read", "persist-credentials: false", "timeout-minutes: 15"];
+    for workflow in [
+        repo.read(".github/workflows/routines.yml"),
+        source_text(".github/workflows/routines.yml"),
+    ] {
+        let promises = [
+            "schedule:",
+            "workflow_dispatch:",
+            "contents: read",
+            "persist-credentials: false",
+            "timeout-minutes: 15",
+        ];
         has(&workflow, &promises);
         has(&workflow, &["\"$RUNNER_TEMP/routines\" run --ci --strict"]);
-        lacks(&workflow, &["write", "secrets.", "pull_request_target", "cargo"]);
+        lacks(
+            &workflow,
+            &["write", "secrets.", "pull_request_target", "cargo"],
+        );
     }
 }

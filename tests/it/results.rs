@@ -6,7 +6,12 @@ use crate::support::*;
 fn verdict(repo: &Repo, output: &str, code: i32, fields: &str) -> String {
     repo.registry(&[entry(
         "a",
-        &["sh", "-c", &format!("printf '%s\\n\\n' \"$0\"; exit {code}"), &format!("{output} ")],
+        &[
+            "sh",
+            "-c",
+            &format!("printf '%s\\n\\n' \"$0\"; exit {code}"),
+            &format!("{output} "),
+        ],
         fields,
     )]);
     repo.call("run").finish();
@@ -20,12 +25,27 @@ const NETWORK: &str = r#""network": true"#;
 fn exit_codes_give_statuses_and_notes() {
     let repo = Repo::new();
     assert_eq!(verdict(&repo, "Could not resolve host", 0, NETWORK), "ok: ");
-    assert_eq!(verdict(&repo, "", 3, ""), "attention: needs a look (exit 3)");
-    assert_eq!(verdict(&repo, "", 75, ""), "skipped: not available here (exit 75)");
+    assert_eq!(
+        verdict(&repo, "", 3, ""),
+        "attention: needs a look (exit 3)"
+    );
+    assert_eq!(
+        verdict(&repo, "", 75, ""),
+        "skipped: not available here (exit 75)"
+    );
     assert_eq!(verdict(&repo, "", 2, ""), "fail: exit 2");
-    assert_eq!(verdict(&repo, "", 1, r#""attention_codes": [1]"#), "attention: needs a look (exit 1)");
-    assert_eq!(verdict(&repo, "", 3, r#""attention_codes": []"#), "fail: exit 3");
-    assert_eq!(verdict(&repo, "", 0, r#""requires": ["docs", "x", "y/z"]"#), "skipped: not here yet: x, y/z");
+    assert_eq!(
+        verdict(&repo, "", 1, r#""attention_codes": [1]"#),
+        "attention: needs a look (exit 1)"
+    );
+    assert_eq!(
+        verdict(&repo, "", 3, r#""attention_codes": []"#),
+        "fail: exit 3"
+    );
+    assert_eq!(
+        verdict(&repo, "", 0, r#""requires": ["docs", "x", "y/z"]"#),
+        "skipped: not here yet: x, y/z"
+    );
     repo.registry(&[sh("a", "kill -9 $$")]);
     has(&repo.fails("run"), &["fail", "exit -9"]);
 }
@@ -44,8 +64,16 @@ fn real_tools_offline_messages_are_skips() {
         "Max retries exceeded (Failed to resolve 'r.invalid')",
     ] {
         let buried = format!("{message}\nsee the log");
-        assert_eq!(verdict(&repo, message, 1, ""), "skipped: looks offline (exit 1)", "{message}");
-        assert_eq!(verdict(&repo, &buried, 1, NETWORK), "skipped: looks offline (exit 1)", "{message}");
+        assert_eq!(
+            verdict(&repo, message, 1, ""),
+            "skipped: looks offline (exit 1)",
+            "{message}"
+        );
+        assert_eq!(
+            verdict(&repo, &buried, 1, NETWORK),
+            "skipped: looks offline (exit 1)",
+            "{message}"
+        );
         assert_eq!(verdict(&repo, &buried, 1, ""), "fail: exit 1", "{message}");
     }
     for message in [
@@ -54,27 +82,56 @@ fn real_tools_offline_messages_are_skips() {
         "TypeError: fetch failed",
         "[Errno 111] Connection refused",
     ] {
-        assert_eq!(verdict(&repo, message, 1, NETWORK), "skipped: looks offline (exit 1)", "{message}");
-        assert_eq!(verdict(&repo, message, 1, ""), "fail: exit 1", "the project's own server may be down: {message}");
+        assert_eq!(
+            verdict(&repo, message, 1, NETWORK),
+            "skipped: looks offline (exit 1)",
+            "{message}"
+        );
+        assert_eq!(
+            verdict(&repo, message, 1, ""),
+            "fail: exit 1",
+            "the project's own server may be down: {message}"
+        );
     }
     let pip = "Retrying (Retry(total=0, connect=None)) after: Failed to establish a new connection";
-    assert_eq!(verdict(&repo, pip, 0, NETWORK), "skipped: looks offline (exit 0)");
     assert_eq!(
-        verdict(&repo, "EAI_AGAIN", 1, r#""network": true, "attention_codes": [1]"#),
+        verdict(&repo, pip, 0, NETWORK),
+        "skipped: looks offline (exit 0)"
+    );
+    assert_eq!(
+        verdict(
+            &repo,
+            "EAI_AGAIN",
+            1,
+            r#""network": true, "attention_codes": [1]"#
+        ),
         "skipped: looks offline (exit 1)"
     );
-    assert_eq!(verdict(&repo, "EAI_AGAIN", 3, NETWORK), "attention: needs a look (exit 3)");
+    assert_eq!(
+        verdict(&repo, "EAI_AGAIN", 3, NETWORK),
+        "attention: needs a look (exit 3)"
+    );
 }
 
 #[test]
 fn a_blocked_write_behind_exit_0_is_no_pass() {
-    let repo = Repo::with(&[sh("a", "cp docs/routines.json generated; git diff --exit-code")]);
-    assert_eq!(repo.ok("run").contains("exit 0, but this looks like a blocked write"), sys::has_landlock());
+    let repo = Repo::with(&[sh(
+        "a",
+        "cp docs/routines.json generated; git diff --exit-code",
+    )]);
+    assert_eq!(
+        repo.ok("run")
+            .contains("exit 0, but this looks like a blocked write"),
+        sys::has_landlock()
+    );
     assert_eq!(
         verdict(&repo, "Failed to lint a.py: Permission denied", 0, "").starts_with("attention"),
         sys::has_landlock()
     );
-    for harmless in ["find: '/proc/1/fd': Permission denied", "ok 3 - reports permission denied"] {
+    for harmless in [
+        "find: '/proc/1/fd': Permission denied",
+        "ok 3 - reports permission denied",
+    ] {
         assert_eq!(verdict(&repo, harmless, 0, ""), "ok: ");
     }
 }
@@ -87,19 +144,43 @@ fn an_offline_timeout_is_a_skip_only_with_network() {
         sh_with("b", script, r#""timeout_s": 1"#),
     ]);
     repo.fails("run --jobs 2");
-    assert_eq!([repo.row("a").at("note"), repo.row("b").at("status")], ["looks offline (timeout)", "timeout"]);
+    assert_eq!(
+        [repo.row("a").at("note"), repo.row("b").at("status")],
+        ["looks offline (timeout)", "timeout"]
+    );
 }
 
 #[test]
 fn failed_assertions_and_certificates_are_never_offline() {
     let repo = Repo::new();
     for fields in ["", NETWORK] {
-        assert_eq!(verdict(&repo, "AssertionError: 'oops' != 'Could not resolve host'", 1, fields), "fail: exit 1");
         assert_eq!(
-            verdict(&repo, "<urlopen error [SSL: CERTIFICATE_VERIFY_FAILED] expired>", 1, fields),
+            verdict(
+                &repo,
+                "AssertionError: 'oops' != 'Could not resolve host'",
+                1,
+                fields
+            ),
             "fail: exit 1"
         );
-        assert_eq!(verdict(&repo, "certificate has expired\nTypeError: fetch failed", 1, fields), "fail: exit 1");
+        assert_eq!(
+            verdict(
+                &repo,
+                "<urlopen error [SSL: CERTIFICATE_VERIFY_FAILED] expired>",
+                1,
+                fields
+            ),
+            "fail: exit 1"
+        );
+        assert_eq!(
+            verdict(
+                &repo,
+                "certificate has expired\nTypeError: fetch failed",
+                1,
+                fields
+            ),
+            "fail: exit 1"
+        );
     }
 }
 
@@ -108,12 +189,27 @@ fn a_missing_module_is_a_skip_unless_the_clone_has_it() {
     let repo = Repo::new();
     repo.write("kit/__init__.py", "");
     repo.write("src/own.py", "");
-    let missing = |module| verdict(&repo, &format!("ModuleNotFoundError: No module named '{module}'"), 1, "");
-    assert_eq!(missing("numpy.linalg"), "skipped: missing dependency numpy (exit 1)");
+    let missing = |module| {
+        verdict(
+            &repo,
+            &format!("ModuleNotFoundError: No module named '{module}'"),
+            1,
+            "",
+        )
+    };
+    assert_eq!(
+        missing("numpy.linalg"),
+        "skipped: missing dependency numpy (exit 1)"
+    );
     repo.ok("run --strict");
     assert_eq!([missing("kit.absent"), missing("own")], ["fail: exit 1"; 2]);
     assert_eq!(
-        verdict(&repo, "ModuleNotFoundError: No module named 'numpy'\nFAILED (errors=1)", 1, ""),
+        verdict(
+            &repo,
+            "ModuleNotFoundError: No module named 'numpy'\nFAILED (errors=1)",
+            1,
+            ""
+        ),
         "fail: exit 1"
     );
     assert_eq!(
@@ -121,14 +217,29 @@ fn a_missing_module_is_a_skip_unless_the_clone_has_it() {
         "skipped: missing dependency pytest (exit 1)"
     );
     repo.fails("run --strict");
-    assert!(verdict(&repo, "python3: No module named pytest", 1, r#""attention_codes": [1]"#).starts_with("skipped"));
+    assert!(
+        verdict(
+            &repo,
+            "python3: No module named pytest",
+            1,
+            r#""attention_codes": [1]"#
+        )
+        .starts_with("skipped")
+    );
 }
 
 #[test]
 fn a_program_that_cannot_start_is_a_skip_that_fails_strict() {
-    let repo = Repo::with(&[entry("typo", &["pyhton"], ""), entry("crlf", &["./check"], "")]);
-    repo.shell(r"printf '#!/bin/sh\r\ntrue\r\n' > check; chmod +x check").run();
-    has(&repo.ok("run"), &["skipped", "not available here (exit 75)"]);
+    let repo = Repo::with(&[
+        entry("typo", &["pyhton"], ""),
+        entry("crlf", &["./check"], ""),
+    ]);
+    repo.shell(r"printf '#!/bin/sh\r\ntrue\r\n' > check; chmod +x check")
+        .run();
+    has(
+        &repo.ok("run"),
+        &["skipped", "not available here (exit 75)"],
+    );
     has(repo.row("typo").at("output"), &["cannot start pyhton: "]);
     has(repo.row("crlf").at("output"), &["CR LF"]);
     repo.fails("run --strict");
@@ -140,22 +251,40 @@ fn a_skip_leaves_the_earlier_finding_on_show_until_a_pass() {
     repo.call("run").env("CODE", "1").code(1).run();
     for _ in 0..2 {
         repo.call("run --failed").env("CODE", "75").run();
-        has(&repo.ok("status --brief"), &["1 of 1 need a look; skipped: a", "a: fail at", "said 1"]);
+        has(
+            &repo.ok("status --brief"),
+            &["1 of 1 need a look; skipped: a", "a: fail at", "said 1"],
+        );
     }
-    has(&repo.ok("status"), &["is unresolved", "--- a (fail) ---\nsaid 1"]);
+    has(
+        &repo.ok("status"),
+        &["is unresolved", "--- a (fail) ---\nsaid 1"],
+    );
     assert_eq!(repo.row("a").at("unresolved/output"), "said 1");
-    has(&repo.read("work/routines/summary.md"), &["### a: fail", "said 1", "## Skipped", "said 75"]);
+    has(
+        &repo.read("work/routines/summary.md"),
+        &["### a: fail", "said 1", "## Skipped", "said 75"],
+    );
     repo.call("run --failed").env("CODE", "0").run();
     has(&repo.ok("status --brief"), &["none of 1 need a look."]);
-    assert_eq!(repo.ok("run --failed"), "routines: no recorded result needs a look\n");
+    assert_eq!(
+        repo.ok("run --failed"),
+        "routines: no recorded result needs a look\n"
+    );
 }
 
 #[test]
 fn the_brief_is_never_a_false_all_clear() {
     let repo = Repo::with(&[sh("a", "exit 75"), sh("b", "true")]);
-    has(&repo.ok("status --brief"), &["routines: 0 of 2 checked", "never run here: a, b"]);
+    has(
+        &repo.ok("status --brief"),
+        &["routines: 0 of 2 checked", "never run here: a, b"],
+    );
     repo.ok("run --name a");
-    has(&repo.ok("status --brief"), &["routines: 0 of 2 checked", "skipped: a; never run here: b"]);
+    has(
+        &repo.ok("status --brief"),
+        &["routines: 0 of 2 checked", "skipped: a; never run here: b"],
+    );
     repo.ok("run");
     has(
         &repo.call("status --brief").at("2099-01-01T00:00:00Z").run(),
@@ -167,11 +296,24 @@ fn the_brief_is_never_a_false_all_clear() {
 fn the_brief_stays_within_2000_bytes_with_counts_first() {
     let script = format!("echo {}; exit $(($CODE))", "é".repeat(300));
     let routine = |index: usize| {
-        sh_with(&format!("{index:040}"), &script, &format!(r#""env": {{"CODE": "{}"}}"#, [1, 75][index % 2]))
+        sh_with(
+            &format!("{index:040}"),
+            &script,
+            &format!(r#""env": {{"CODE": "{}"}}"#, [1, 75][index % 2]),
+        )
     };
     let repo = Repo::with(&(0..60).map(routine).collect::<Vec<_>>());
     repo.fails("run");
     let brief = repo.ok("status --brief");
-    assert!(brief.len() <= 2000 && brief.starts_with("routines: 30 of 60 need a look; skipped: "), "{brief}");
-    has(&brief, &[&format!(". {}\n", "é".repeat(160)), &format!("  and {} more\n", 32 - brief.lines().count())]);
+    assert!(
+        brief.len() <= 2000 && brief.starts_with("routines: 30 of 60 need a look; skipped: "),
+        "{brief}"
+    );
+    has(
+        &brief,
+        &[
+            &format!(". {}\n", "é".repeat(160)),
+            &format!("  and {} more\n", 32 - brief.lines().count()),
+        ],
+    );
 }

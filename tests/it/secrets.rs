@@ -4,8 +4,17 @@ use crate::support::*;
 
 fn names_seen(repo: &Repo, variables: &[(&str, &str)]) -> Vec<String> {
     repo.registry(&[sh("a", "env | cut -d= -f1; git config --list > /dev/null")]);
-    variables.iter().fold(repo.call("run"), |call, (name, value)| call.env(name, value)).run();
-    repo.ok("log a").lines().filter(|line| variables.iter().any(|(name, _)| name == line)).map(String::from).collect()
+    variables
+        .iter()
+        .fold(repo.call("run"), |call, (name, value)| {
+            call.env(name, value)
+        })
+        .run();
+    repo.ok("log a")
+        .lines()
+        .filter(|line| variables.iter().any(|(name, _)| name == line))
+        .map(String::from)
+        .collect()
 }
 
 #[test]
@@ -15,7 +24,10 @@ fn credentials_are_removed_and_harmless_names_stay() {
         KIT_ALLOW_MODAL STRIPE_KEY GH_PAT npm_config__auth DOCKER_AUTH_CONFIG AUTHORIZATION MYSQL_PWD DB_PASS GPG_PASSPHRASE \
         SESSION_COOKIE CI_JOB_JWT SENTRY_DSN SLACK_WEBHOOK_URL AZURE_STORAGE_CONNECTION_STRING GIT_ASKPASS SSH_ASKPASS \
         GIT_SSH_COMMAND KUBECONFIG NETRC PGPASSFILE GIT_DIR GIT_INDEX_FILE GITHUB_ENV GITHUB_OUTPUT GITHUB_PATH GITHUB_STEP_SUMMARY";
-    let mut variables: Vec<_> = removed.split_whitespace().map(|name| (name, "/no/where")).collect();
+    let mut variables: Vec<_> = removed
+        .split_whitespace()
+        .map(|name| (name, "/no/where"))
+        .collect();
     variables.push(("DATABASE_URL", "postgres://me:pw@host/db"));
     assert_eq!(names_seen(&repo, &variables), [""; 0]);
     let kept = [
@@ -32,9 +44,22 @@ fn credentials_are_removed_and_harmless_names_stay() {
 #[test]
 fn gits_numbered_settings_stay_or_go_together() {
     let repo = Repo::new();
-    let setting = |key, value| [("GIT_CONFIG_COUNT", "1"), ("GIT_CONFIG_KEY_0", key), ("GIT_CONFIG_VALUE_0", value)];
+    let setting = |key, value| {
+        [
+            ("GIT_CONFIG_COUNT", "1"),
+            ("GIT_CONFIG_KEY_0", key),
+            ("GIT_CONFIG_VALUE_0", value),
+        ]
+    };
     assert_eq!(names_seen(&repo, &setting("safe.directory", "*")).len(), 3);
-    assert_eq!(names_seen(&repo, &setting("http.extraHeader", "Authorization: Basic abcdefgh")).len(), 0);
+    assert_eq!(
+        names_seen(
+            &repo,
+            &setting("http.extraHeader", "Authorization: Basic abcdefgh")
+        )
+        .len(),
+        0
+    );
 }
 
 #[test]
@@ -56,9 +81,22 @@ fn values_and_url_passwords_are_masked_everywhere_before_any_cut() {
         .env("A_TOKEN", "made-up-value")
         .env("B_TOKEN", "short")
         .env("C_KEY", "first-key-line\nsecond-key-line");
-    let printed = call.env("GITHUB_ACTIONS", "true").env("GITHUB_STEP_SUMMARY", &summary).code(1).run();
-    has(&repo.ok("log a"), &["*** https://me:***@host/x short ***\n***  "]);
-    lacks(&(printed + &repo.shell(r#"find work "$OUT" -type f -exec cat {} +"#).run()), &["value", "p@ss", "key-line"]);
+    let printed = call
+        .env("GITHUB_ACTIONS", "true")
+        .env("GITHUB_STEP_SUMMARY", &summary)
+        .code(1)
+        .run();
+    has(
+        &repo.ok("log a"),
+        &["*** https://me:***@host/x short ***\n***  "],
+    );
+    lacks(
+        &(printed
+            + &repo
+                .shell(r#"find work "$OUT" -type f -exec cat {} +"#)
+                .run()),
+        &["value", "p@ss", "key-line"],
+    );
 }
 
 #[test]
@@ -71,9 +109,21 @@ fn secrets_inside_urls_and_connection_strings_are_removed_and_masked() {
         "Server=db;Password=hunter2;",
     ] {
         let repo = Repo::new();
-        assert_eq!(names_seen(&repo, &[("NEUTRAL", value), ("PLAIN", "http://h:80/a@b?page=123456789")]), ["PLAIN"]);
+        assert_eq!(
+            names_seen(
+                &repo,
+                &[
+                    ("NEUTRAL", value),
+                    ("PLAIN", "http://h:80/a@b?page=123456789")
+                ]
+            ),
+            ["PLAIN"]
+        );
         repo.registry(&[entry("a", &["echo", value], "")]);
         repo.ok("run");
-        assert!(repo.ok("log a").contains("***") && !repo.ok("log a").contains("hunter"), "{value}");
+        assert!(
+            repo.ok("log a").contains("***") && !repo.ok("log a").contains("hunter"),
+            "{value}"
+        );
     }
 }

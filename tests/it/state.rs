@@ -8,11 +8,17 @@ const STATE: &str = "work/routines/state.json";
 #[test]
 fn the_python_tools_state_opens_and_survives_a_run_whole() {
     let (repo, original) = (Repo::new(), source_text("tests/data/python/state.json"));
-    repo.write("docs/routines.json", source_text("tests/data/python/registry.json"));
+    repo.write(
+        "docs/routines.json",
+        source_text("tests/data/python/registry.json"),
+    );
     repo.write(STATE, &original);
     let now = "2027-01-02T16:30:00Z";
     assert_eq!(repo.call("due").at(now).run(), "nothing is due\n");
-    has(&repo.call("status").at(now).run(), &["--- non-ascii (attention) ---\ncafé 日本語 🙂\n", "exit -9"]);
+    has(
+        &repo.call("status").at(now).run(),
+        &["--- non-ascii (attention) ---\ncafé 日本語 🙂\n", "exit -9"],
+    );
     repo.registry(&[sh("new", "true")]);
     repo.call("run").at(now).run();
     let (before, after) = (Json::parse(&original), repo.state());
@@ -30,7 +36,12 @@ fn the_python_tools_state_opens_and_survives_a_run_whole() {
             let path = format!("routines/{name}/{field}");
             assert_eq!(after.find(&path), before.find(&path), "{path}");
         }
-        let seconds = |state: &Json| state.at(&format!("routines/{name}/last/seconds")).parse::<f64>().unwrap();
+        let seconds = |state: &Json| {
+            state
+                .at(&format!("routines/{name}/last/seconds"))
+                .parse::<f64>()
+                .unwrap()
+        };
         assert_eq!(seconds(&after), seconds(&before));
     }
 }
@@ -44,7 +55,10 @@ fn unknown_fields_survive_and_history_keeps_ten() {
     );
     repo.ok(&format!("run{}", " --name a".repeat(12)));
     let state = repo.state();
-    assert_eq!(["later/0", "routines/a/later", "routines/b/last/later"].map(|path| state.at(path)), ["1", "2", "3"]);
+    assert_eq!(
+        ["later/0", "routines/a/later", "routines/b/last/later"].map(|path| state.at(path)),
+        ["1", "2", "3"]
+    );
     assert_eq!(state.find("routines/a/history").unwrap().items().len(), 10);
 }
 
@@ -65,7 +79,10 @@ fn a_bad_entry_costs_that_entry_alone() {
             format!(r#"{{"version": 1, "routines": {{"bad": {entry}, "good": {{"last_completed": "2027-01-04"}}}}}}"#),
         );
         let call = |words| repo.call(words).at("2027-01-04T12:00:00Z");
-        assert_eq!(call("due").complains("damaged entry \"bad\"").run(), "bad\n");
+        assert_eq!(
+            call("due").complains("damaged entry \"bad\"").run(),
+            "bad\n"
+        );
         call("run --due").complains("is kept as").run();
         assert_eq!(call("due").run(), "nothing is due\n");
     }
@@ -76,12 +93,24 @@ fn an_unreadable_file_is_mentioned_and_kept() {
     let repo = Repo::with(&[sh("a", "true")]);
     repo.write(STATE, "{\"routines\": {\"a");
     has(
-        &repo.call("status --brief").complains("damaged work/routines/state.json:1:").run(),
+        &repo
+            .call("status --brief")
+            .complains("damaged work/routines/state.json:1:")
+            .run(),
         &["0 of 1 checked", "damaged"],
     );
-    repo.call("run --failed").complains("is kept as work/routines/state.json.damaged-").run();
-    let copy = repo.names_in("work/routines").into_iter().find(|name| name.contains("damaged")).unwrap();
-    assert_eq!(repo.read(&format!("work/routines/{copy}")), "{\"routines\": {\"a");
+    repo.call("run --failed")
+        .complains("is kept as work/routines/state.json.damaged-")
+        .run();
+    let copy = repo
+        .names_in("work/routines")
+        .into_iter()
+        .find(|name| name.contains("damaged"))
+        .unwrap();
+    assert_eq!(
+        repo.read(&format!("work/routines/{copy}")),
+        "{\"routines\": {\"a"
+    );
     assert_eq!(repo.row("a").at("status"), "ok");
 }
 
@@ -91,7 +120,10 @@ fn a_newer_version_is_never_overwritten() {
     repo.write(STATE, r#"{"version": 99}"#);
     has(&repo.call("run").refused(), &["version 99", "upgrade"]);
     assert_eq!(repo.read(STATE), r#"{"version": 99}"#);
-    std::fs::File::create(repo.root.join(STATE)).unwrap().set_len((128 << 20) + 1).unwrap();
+    std::fs::File::create(repo.root.join(STATE))
+        .unwrap()
+        .set_len((128 << 20) + 1)
+        .unwrap();
     has(&repo.call("status").refused(), &["limit of 128 MiB"]);
 }
 
@@ -130,7 +162,14 @@ fn reading_writes_nothing_and_what_a_run_writes_is_private_and_ignored() {
     assert_eq!(repo.shell("git status --porcelain").run(), "");
     for file in ["", "state.json", "summary.md", "logs/a.log"] {
         assert_eq!(
-            repo.root.join("work/routines").join(file).metadata().unwrap().permissions().mode() & 0o077,
+            repo.root
+                .join("work/routines")
+                .join(file)
+                .metadata()
+                .unwrap()
+                .permissions()
+                .mode()
+                & 0o077,
             0,
             "{file}"
         );
@@ -147,28 +186,56 @@ fn state_is_never_opened_through_a_symlink() {
         ("work/routines", "$OUT", "run"),
         (STATE, "$OUT/file", "run"),
         ("work/routines/.lock", "$OUT/file", "run"),
-        ("work/routines/last-run.log", "$OUT/file", "run --background"),
+        (
+            "work/routines/last-run.log",
+            "$OUT/file",
+            "run --background",
+        ),
         ("work/routines/cron", "$OUT", "cron create @daily x"),
     ] {
         let repo = Repo::with(&[sh("a", "true")]);
-        repo.shell(&format!(r#"echo mine > "$OUT/file"; mkdir -p "$(dirname {link})"; ln -s "{target}" {link}"#)).run();
+        repo.shell(&format!(
+            r#"echo mine > "$OUT/file"; mkdir -p "$(dirname {link})"; ln -s "{target}" {link}"#
+        ))
+        .run();
         has(&repo.call(words).refused(), &["symlink"]);
-        assert_eq!((repo.names_in("../out"), repo.read("../out/file")), (vec!["file".into()], "mine\n".into()));
+        assert_eq!(
+            (repo.names_in("../out"), repo.read("../out/file")),
+            (vec!["file".into()], "mine\n".into())
+        );
     }
 }
 
 #[test]
 fn an_unusable_folder_gives_one_line_and_leaves_the_old_state() {
     let mut repo = Repo::with(&[sh("a", "seq 1000 1040; exit 3")]);
-    has(&repo.call("run --state docs/routines.json").refused(), &["not a folder"]);
+    has(
+        &repo.call("run --state docs/routines.json").refused(),
+        &["not a folder"],
+    );
     repo.drop_privileges();
     repo.ok("run");
     let before = (repo.read(STATE), repo.names_in("work/routines"));
-    for (obstacle, cause) in [("ulimit -f 0", "large"), ("chmod 500 work/routines", "denied")] {
-        let ended =
-            repo.shell(&format!(r#"{obstacle}; "$BIN" run; code=$?; chmod 700 work/routines; exit $code"#)).finish();
-        let complaints: Vec<_> = ended.stderr.lines().filter(|line| !line.contains("unconfined")).collect();
-        assert_eq!((ended.code, complaints.len()), (Some(2), 1), "{}", ended.stderr);
+    for (obstacle, cause) in [
+        ("ulimit -f 0", "large"),
+        ("chmod 500 work/routines", "denied"),
+    ] {
+        let ended = repo
+            .shell(&format!(
+                r#"{obstacle}; "$BIN" run; code=$?; chmod 700 work/routines; exit $code"#
+            ))
+            .finish();
+        let complaints: Vec<_> = ended
+            .stderr
+            .lines()
+            .filter(|line| !line.contains("unconfined"))
+            .collect();
+        assert_eq!(
+            (ended.code, complaints.len()),
+            (Some(2), 1),
+            "{}",
+            ended.stderr
+        );
         has(complaints[0], &["cannot write", "state.json", cause]);
         has(&ended.stdout, &["attention"]);
         assert_eq!((repo.read(STATE), repo.names_in("work/routines")), before);

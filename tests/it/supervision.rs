@@ -16,41 +16,68 @@ fn brood() -> String {
 fn survivors(repo: &Repo) -> usize {
     let pids = repo.read("../out/pids");
     assert_eq!(pids.lines().count(), 3);
-    pids.lines().filter(|pid| sys::is_alive(pid.parse().unwrap())).count()
+    pids.lines()
+        .filter(|pid| sys::is_alive(pid.parse().unwrap()))
+        .count()
 }
 
 #[test]
 fn the_leaders_exit_decides_and_leftovers_are_stopped() {
     let repo = Repo::with(&[sh("a", &brood())]);
-    has(&repo.ok("run"), &["ok", "stopped the processes that it left running"]);
-    assert_eq!((survivors(&repo), repo.ok("log a").as_str()), (0, "begun\n"));
+    has(
+        &repo.ok("run"),
+        &["ok", "stopped the processes that it left running"],
+    );
+    assert_eq!(
+        (survivors(&repo), repo.ok("log a").as_str()),
+        (0, "begun\n")
+    );
 }
 
 #[test]
 fn a_timeout_sends_term_then_kill_and_keeps_the_output() {
     let script = format!("trap 'echo tidying; exit 0' TERM; {}; wait", brood());
     let repo = Repo::with(&[sh_with("a", &script, r#""timeout_s": 2.5"#)]);
-    has(&repo.fails("run"), &["timeout", "ran past its timeout and was stopped"]);
+    has(
+        &repo.fails("run"),
+        &["timeout", "ran past its timeout and was stopped"],
+    );
     assert_eq!(survivors(&repo), 0);
-    assert_eq!(repo.ok("log a"), "begun\ntidying\n\nstopped after the 2.5 s timeout\n");
+    assert_eq!(
+        repo.ok("log a"),
+        "begun\ntidying\n\nstopped after the 2.5 s timeout\n"
+    );
     assert_eq!(repo.state().at("routines/a/last/code"), "null");
 }
 
 #[test]
 fn a_stopped_run_leaves_nothing_and_the_routine_stays_due() {
-    for (signal, whole_group) in
-        [(sys::SIGTERM, false), (sys::SIGINT, true), (sys::SIGHUP, true), (sys::SIGKILL, false), (sys::SIGKILL, true)]
-    {
-        let repo = Repo::with(&[sh("done", "true"), sh("a", &format!("touch \"$TMPDIR/file\"; {}; wait", brood()))]);
+    for (signal, whole_group) in [
+        (sys::SIGTERM, false),
+        (sys::SIGINT, true),
+        (sys::SIGHUP, true),
+        (sys::SIGKILL, false),
+        (sys::SIGKILL, true),
+    ] {
+        let repo = Repo::with(&[
+            sh("done", "true"),
+            sh("a", &format!("touch \"$TMPDIR/file\"; {}; wait", brood())),
+        ]);
         let mut call = repo.call("run");
         call.command.process_group(0);
         let mut run = call.spawn();
-        eventually(|| repo.read("../out/pids").lines().count() == 3 && repo.row("done").at("status") == "ok");
+        eventually(|| {
+            repo.read("../out/pids").lines().count() == 3 && repo.row("done").at("status") == "ok"
+        });
         sys::signal(run.id() as i32 * if whole_group { -1 } else { 1 }, signal);
         assert_eq!(run.wait().unwrap().signal(), Some(signal));
         // Once the lock is free, the cleaning up must be over.
         repo.settle();
-        assert_eq!((survivors(&repo), repo.ok("due").as_str()), (0, "a\n"), "signal {signal}");
+        assert_eq!(
+            (survivors(&repo), repo.ok("due").as_str()),
+            (0, "a\n"),
+            "signal {signal}"
+        );
         assert!(repo.names_in("../tmp").is_empty());
     }
 }
@@ -60,20 +87,35 @@ fn a_killed_supervisor_ends_the_run_cleanly() {
     if !sys::IS_LINUX {
         return;
     }
-    let repo = Repo::with(&[sh("a", &format!("{}; echo $PPID > \"$OUT/parent\"; wait", brood()))]);
+    let repo = Repo::with(&[sh(
+        "a",
+        &format!("{}; echo $PPID > \"$OUT/parent\"; wait", brood()),
+    )]);
     let run = repo.call("run").spawn();
     eventually(|| repo.read("../out/parent").ends_with('\n'));
-    sys::signal(repo.read("../out/parent").trim().parse().unwrap(), sys::SIGKILL);
+    sys::signal(
+        repo.read("../out/parent").trim().parse().unwrap(),
+        sys::SIGKILL,
+    );
     let ended = finish(run);
-    assert_eq!((ended.code, survivors(&repo), repo.ok("due").as_str()), (Some(2), 0, "a\n"));
+    assert_eq!(
+        (ended.code, survivors(&repo), repo.ok("due").as_str()),
+        (Some(2), 0, "a\n")
+    );
 }
 
 #[test]
 fn one_routines_cleanup_never_touches_anothers_processes() {
     let escapee = if sys::IS_LINUX { "setsid" } else { "" };
-    let keeper = format!(r#"({escapee} sleep 60 & echo $! > "$OUT/kept"); {GATE}; kill -0 "$(cat "$OUT/kept")""#);
+    let keeper = format!(
+        r#"({escapee} sleep 60 & echo $! > "$OUT/kept"); {GATE}; kill -0 "$(cat "$OUT/kept")""#
+    );
     let messy = r#"until [ -s "$OUT/kept" ]; do sleep 0.02; done; sleep 60 &"#;
-    let repo = Repo::with(&[sh("keeper", &keeper), sh("messy", messy), sh("after", r#"touch "$OUT/gate""#)]);
+    let repo = Repo::with(&[
+        sh("keeper", &keeper),
+        sh("messy", messy),
+        sh("after", r#"touch "$OUT/gate""#),
+    ]);
     repo.ok("run --jobs 2");
     has(repo.row("messy").at("note"), &["stopped the processes"]);
 }
@@ -86,9 +128,21 @@ fn a_flood_costs_little_memory_and_one_mebibyte_of_log() {
     )]);
     repo.ok("run");
     let log = repo.ok("log a");
-    assert!((1_000_000..=1 << 20).contains(&log.len()) && log.ends_with("\nend\n"), "{}", log.len());
+    assert!(
+        (1_000_000..=1 << 20).contains(&log.len()) && log.ends_with("\nend\n"),
+        "{}",
+        log.len()
+    );
     if sys::IS_LINUX {
-        let peak_kb: usize = log.lines().nth_back(1).unwrap().split_whitespace().nth(1).unwrap().parse().unwrap();
+        let peak_kb: usize = log
+            .lines()
+            .nth_back(1)
+            .unwrap()
+            .split_whitespace()
+            .nth(1)
+            .unwrap()
+            .parse()
+            .unwrap();
         assert!(peak_kb < 16_000, "{peak_kb} kB");
     }
 }

@@ -18,7 +18,10 @@ impl Json {
     pub fn parse(text: &str) -> Json {
         let mut input = text.chars().peekable();
         let json = value(&mut input);
-        assert!(input.all(char::is_whitespace), "more than one value: {text}");
+        assert!(
+            input.all(char::is_whitespace),
+            "more than one value: {text}"
+        );
         json
     }
 
@@ -26,7 +29,10 @@ impl Json {
     pub fn find(&self, path: &str) -> Option<&Json> {
         path.split('/').try_fold(self, |json, step| match json {
             Json::List(items) => items.get(step.parse::<usize>().ok()?),
-            Json::Object(members) => members.iter().find(|(key, _)| key == step).map(|(_, json)| json),
+            Json::Object(members) => members
+                .iter()
+                .find(|(key, _)| key == step)
+                .map(|(_, json)| json),
             _ => None,
         })
     }
@@ -41,11 +47,17 @@ impl Json {
     }
 
     pub fn items(&self) -> &[Json] {
-        if let Json::List(items) = self { items } else { panic!("not a list: {self:?}") }
+        if let Json::List(items) = self {
+            items
+        } else {
+            panic!("not a list: {self:?}")
+        }
     }
 
     pub fn keys(&self) -> Vec<&str> {
-        let Json::Object(members) = self else { panic!("not an object: {self:?}") };
+        let Json::Object(members) = self else {
+            panic!("not an object: {self:?}")
+        };
         members.iter().map(|(key, _)| key.as_str()).collect()
     }
 }
@@ -69,14 +81,18 @@ fn value(input: &mut Input) -> Json {
         Json::List(sequence(input, ']', value))
     } else if take(input, '{') {
         Json::Object(sequence(input, '}', |input| {
-            let (true, key, true) = (take(input, '"'), string(input), take(input, ':')) else { panic!("a bad key") };
+            let (true, key, true) = (take(input, '"'), string(input), take(input, ':')) else {
+                panic!("a bad key")
+            };
             (key, value(input))
         }))
     } else if take(input, '"') {
         Json::Text(string(input))
     } else {
-        let word: String =
-            std::iter::from_fn(|| input.next_if(|next| next.is_alphanumeric() || "+-.".contains(*next))).collect();
+        let word: String = std::iter::from_fn(|| {
+            input.next_if(|next| next.is_alphanumeric() || "+-.".contains(*next))
+        })
+        .collect();
         assert!(
             ["true", "false", "null"].contains(&word.as_str()) || word.parse::<f64>().is_ok(),
             "a bad value {word:?}"

@@ -18,9 +18,11 @@ use std::time::{Duration, Instant};
 const NOBODY: u32 = 65534;
 
 pub fn binary() -> PathBuf {
-    Path::new(&std::env::var_os("ROUTINES_TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_routines").into()))
-        .canonicalize()
-        .unwrap()
+    Path::new(
+        &std::env::var_os("ROUTINES_TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_routines").into()),
+    )
+    .canonicalize()
+    .unwrap()
 }
 
 /// A path in this repository.
@@ -35,11 +37,18 @@ pub fn source_text(path: &str) -> String {
 /// A registry entry. `fields` are more members, and may replace the cadence and the timeout.
 pub fn entry(name: &str, command: &[&str], fields: &str) -> String {
     let command: Vec<_> = command.iter().map(|argument| quote(argument)).collect();
-    let defaults =
-        [r#""cadence": "daily""#, r#""timeout_s": 60"#].into_iter().filter(|field| !fields.contains(&field[..9]));
-    let fields: String =
-        defaults.chain([fields]).filter(|field| !field.is_empty()).map(|field| format!(", {field}")).collect();
-    format!(r#"{{"name": "{name}", "command": [{}], "why": "a test"{fields}}}"#, command.join(", "))
+    let defaults = [r#""cadence": "daily""#, r#""timeout_s": 60"#]
+        .into_iter()
+        .filter(|field| !fields.contains(&field[..9]));
+    let fields: String = defaults
+        .chain([fields])
+        .filter(|field| !field.is_empty())
+        .map(|field| format!(", {field}"))
+        .collect();
+    format!(
+        r#"{{"name": "{name}", "command": [{}], "why": "a test"{fields}}}"#,
+        command.join(", ")
+    )
 }
 
 pub fn sh(name: &str, script: &str) -> String {
@@ -69,7 +78,10 @@ pub fn lacks(text: &str, parts: &[&str]) {
 pub fn eventually(mut condition: impl FnMut() -> bool) {
     let began = Instant::now();
     while !condition() {
-        assert!(began.elapsed() < Duration::from_secs(30), "it never happened");
+        assert!(
+            began.elapsed() < Duration::from_secs(30),
+            "it never happened"
+        );
         std::thread::sleep(Duration::from_millis(10));
     }
 }
@@ -91,12 +103,20 @@ impl Repo {
 
     pub fn named(name: &str) -> Repo {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let folder = format!("routines.test.{}.{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        let folder = format!(
+            "routines.test.{}.{}",
+            std::process::id(),
+            COUNT.fetch_add(1, Ordering::Relaxed)
+        );
         let base = std::env::temp_dir().canonicalize().unwrap().join(folder);
         for folder in ["home", "tmp", "out", "bin", name] {
             fs::create_dir_all(base.join(folder)).unwrap();
         }
-        let repo = Repo { root: base.join(name), base, user: None };
+        let repo = Repo {
+            root: base.join(name),
+            base,
+            user: None,
+        };
         repo.shell("git init -q -b main --template= .").run();
         repo
     }
@@ -108,7 +128,10 @@ impl Repo {
     }
 
     pub fn registry(&self, routines: &[String]) {
-        self.write("docs/routines.json", format!("{{\"routines\": [\n{}\n]}}\n", routines.join(",\n")));
+        self.write(
+            "docs/routines.json",
+            format!("{{\"routines\": [\n{}\n]}}\n", routines.join(",\n")),
+        );
     }
 
     /// From here on, a test that runs as root acts as an ordinary user.
@@ -161,8 +184,16 @@ impl Repo {
 
     pub fn program(&self, program: impl AsRef<OsStr>) -> Call {
         let mut command = Command::new(program);
-        command.env_clear().current_dir(&self.root).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let search_path = format!("{}:/usr/bin:/bin:/usr/local/bin", self.base.join("bin").display());
+        command
+            .env_clear()
+            .current_dir(&self.root)
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let search_path = format!(
+            "{}:/usr/bin:/bin:/usr/local/bin",
+            self.base.join("bin").display()
+        );
         command.envs([
             ("PATH", &*search_path),
             ("TZ", "UTC"),
@@ -171,17 +202,27 @@ impl Repo {
         ]);
         command.envs([("GIT_AUTHOR_NAME", "test"), ("GIT_COMMITTER_NAME", "test")]);
         command.envs(
-            [("HOME", "home"), ("TMPDIR", "tmp"), ("OUT", "out")].map(|(name, folder)| (name, self.base.join(folder))),
+            [("HOME", "home"), ("TMPDIR", "tmp"), ("OUT", "out")]
+                .map(|(name, folder)| (name, self.base.join(folder))),
         );
         command.env("BIN", self.binary());
         if let Some(user) = self.user {
             command.uid(user).gid(user);
         }
-        Call { command, input: None, code: 0, complaint: None }
+        Call {
+            command,
+            input: None,
+            code: 0,
+            complaint: None,
+        }
     }
 
     fn binary(&self) -> PathBuf {
-        if self.user.is_some() { self.base.join("bin/routines") } else { binary() }
+        if self.user.is_some() {
+            self.base.join("bin/routines")
+        } else {
+            binary()
+        }
     }
 
     /// A script, which finds the binary as `$BIN`.
@@ -207,7 +248,12 @@ impl Repo {
     /// The row of `status --json` for one routine.
     #[track_caller]
     pub fn row(&self, name: &str) -> Json {
-        Json::parse(&self.ok("status --json")).items().iter().find(|row| row.at("name") == name).unwrap().clone()
+        Json::parse(&self.ok("status --json"))
+            .items()
+            .iter()
+            .find(|row| row.at("name") == name)
+            .unwrap()
+            .clone()
     }
 
     pub fn state(&self) -> Json {
@@ -216,7 +262,13 @@ impl Repo {
 
     /// Waits until no run holds the lock.
     pub fn settle(&self) {
-        eventually(|| !self.call("doctor").finish().stdout.contains("a run is going"));
+        eventually(|| {
+            !self
+                .call("doctor")
+                .finish()
+                .stdout
+                .contains("a run is going")
+        });
     }
 }
 
@@ -256,12 +308,16 @@ impl Call {
 
     /// Starts in `folder`, which is taken from the clone's top.
     pub fn within(mut self, folder: impl AsRef<Path>) -> Call {
-        self.command.current_dir(self.command.get_current_dir().unwrap().join(folder));
+        self.command
+            .current_dir(self.command.get_current_dir().unwrap().join(folder));
         self
     }
 
     pub fn input(self, input: impl Into<Vec<u8>>) -> Call {
-        Call { input: Some(input.into()), ..self }
+        Call {
+            input: Some(input.into()),
+            ..self
+        }
     }
 
     pub fn code(self, code: i32) -> Call {
@@ -269,11 +325,16 @@ impl Call {
     }
 
     pub fn complains(self, complaint: &str) -> Call {
-        Call { complaint: Some(complaint.into()), ..self }
+        Call {
+            complaint: Some(complaint.into()),
+            ..self
+        }
     }
 
     pub fn spawn(mut self) -> Child {
-        let Some(input) = self.input else { return self.command.spawn().unwrap() };
+        let Some(input) = self.input else {
+            return self.command.spawn().unwrap();
+        };
         let mut child = self.command.stdin(Stdio::piped()).spawn().unwrap();
         let mut pipe = child.stdin.take().unwrap();
         std::thread::spawn(move || pipe.write_all(&input));
@@ -287,14 +348,27 @@ impl Call {
     /// Checks the expectations and returns standard output.
     #[track_caller]
     pub fn run(mut self) -> String {
-        let (code, complaint, label) =
-            (self.code, self.complaint.take(), format!("{:?}", self.command.get_args().collect::<Vec<_>>()));
+        let (code, complaint, label) = (
+            self.code,
+            self.complaint.take(),
+            format!("{:?}", self.command.get_args().collect::<Vec<_>>()),
+        );
         let ended = self.finish();
-        assert_eq!(ended.code, Some(code), "{label}\n{}{}", ended.stdout, ended.stderr);
+        assert_eq!(
+            ended.code,
+            Some(code),
+            "{label}\n{}{}",
+            ended.stdout,
+            ended.stderr
+        );
         let is_expected = |line: &str| !sys::has_landlock() && line.contains("run unconfined");
         match complaint {
             Some(complaint) => has(&ended.stderr, &[&complaint]),
-            None => assert!(ended.stderr.lines().all(is_expected), "{label}\n{}", ended.stderr),
+            None => assert!(
+                ended.stderr.lines().all(is_expected),
+                "{label}\n{}",
+                ended.stderr
+            ),
         }
         ended.stdout
     }
@@ -303,7 +377,12 @@ impl Call {
     #[track_caller]
     pub fn refused(self) -> String {
         let ended = self.finish();
-        assert_eq!((ended.code, ended.stdout.as_str()), (Some(2), ""), "{}", ended.stderr);
+        assert_eq!(
+            (ended.code, ended.stdout.as_str()),
+            (Some(2), ""),
+            "{}",
+            ended.stderr
+        );
         assert!(ended.stderr.starts_with("routines: "), "{}", ended.stderr);
         ended.stderr
     }
@@ -312,5 +391,9 @@ impl Call {
 pub fn finish(child: Child) -> Finished {
     let output = child.wait_with_output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    Finished { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Finished {
+        code: output.status.code(),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
 }
