@@ -1,4 +1,4 @@
-//! The one error type: a message for the user with its place, cause and fix.
+//! The one error type: a kind for the caller, and a message for the user with its place, cause and fix.
 
 use crate::sys::files;
 use std::fmt;
@@ -7,23 +7,67 @@ use std::path::Path;
 
 /// What went wrong, ready to show. Several mistakes take a line each.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Error(pub(crate) String);
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+/// Where the fault lies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An argument, name or variable is wrong, or asks for what cannot be done.
+    Usage,
+    /// A file is missing, misplaced, or holds something wrong.
+    File,
+    /// We may not write there.
+    Denied,
+    /// Another process holds a lock for too long.
+    Busy,
+    /// The system refused for any other reason, such as a full disk.
+    System,
+}
 
 /// A result with this crate's [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Error {
+        let message = message.into();
+        Error { kind, message }
+    }
+
+    pub(crate) fn usage(message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::Usage, message)
+    }
+
+    pub(crate) fn file(message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::File, message)
+    }
+
+    /// Where the fault lies.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The text for the user.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&self.0)
+        formatter.write_str(&self.message)
     }
 }
 
 impl std::error::Error for Error {}
 
-/// Returns an [`Error`] made from a format string.
+/// Returns an [`Error`] of a kind, made from a format string.
 macro_rules! refuse {
-    ($($message:tt)*) => {
-        return Err($crate::error::Error(format!($($message)*)))
+    ($kind:ident, $($message:tt)*) => {
+        return Err($crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($message)*)))
     };
 }
 pub(crate) use refuse;
@@ -48,9 +92,13 @@ impl<T> Context<T> for io::Result<T> {
 
 fn describe(action: &str, error: &io::Error) -> Error {
     if files::refused_symlink(error) {
-        return Error(format!(
+        return Error::file(format!(
             "cannot {action}: it is a symlink, which is not followed here; remove it"
         ));
     }
-    Error(format!("cannot {action}: {error}"))
+    let kind = match error.kind() {
+        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => ErrorKind::Denied,
+        _ => ErrorKind::System,
+    };
+    Error::new(kind, format!("cannot {action}: {error}"))
 }

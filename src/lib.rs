@@ -26,29 +26,33 @@
 //! ```
 
 mod agents;
+mod checks;
 mod cli;
 mod cron;
 mod error;
-mod git;
+mod hook;
 mod json;
 mod mcp;
-mod project;
-mod routine;
+mod registry;
+mod repo;
+mod report;
+mod results;
+mod run;
+mod sandbox;
 #[cfg(test)]
 mod seeded;
 mod setup;
-mod store;
 mod sys;
 mod text;
 mod time;
 
 pub use cli::main;
-pub use error::{Error, Result};
-pub use project::Project;
-pub use routine::outcome::{Outcome, Status};
-pub use routine::registry::{Cadence, Registry, Routine};
-pub use routine::run::{Ended, Event, Options, Run, Selection, Start};
-pub use routine::state::State;
+pub use error::{Error, ErrorKind, Result};
+pub use registry::{Cadence, Registry, Routine};
+pub use repo::Project;
+pub use results::outcome::{Outcome, Status};
+pub use results::state::State;
+pub use run::{Ended, Event, Options, Run, Selection, Start};
 pub use time::Time;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");

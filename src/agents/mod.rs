@@ -1,15 +1,11 @@
 //! Coding agents: one small adapter each, over shared logic for what a hook says.
 
-mod answer;
 mod claude;
 mod codex;
 mod copilot;
 mod gemini;
-pub mod hook;
 mod kimi;
-mod news;
-mod payload;
-mod session;
+pub mod payload;
 pub mod trust;
 pub mod wiring;
 
@@ -53,19 +49,19 @@ pub struct Agent {
     pub hooks: fn(&Launcher) -> Wiring,
     pub mcp: fn(&Launcher) -> Wiring,
     /// The variable that names the folder it was started in.
-    project_variable: Option<&'static str>,
+    pub project_variable: Option<&'static str>,
     /// The most text that it passes on whole.
-    max_bytes: usize,
+    pub max_bytes: usize,
     /// How many times in a row a turn may be continued.
-    max_continuations: u64,
-    context: fn(Event, &str) -> Json,
-    continuation: fn(&str) -> Json,
+    pub max_continuations: u64,
+    pub context: fn(Event, &str) -> Json,
+    pub continuation: fn(&str) -> Json,
     /// Whether another agent is running this one's entry, and would discard the answer.
-    is_impostor: fn(&Payload) -> bool,
+    pub is_impostor: fn(&Payload) -> bool,
     /// Whether the answer to this start event would be discarded.
-    discards_start: fn(&Payload) -> bool,
+    pub discards_start: fn(&Payload) -> bool,
     /// Whether a sleeping hook can wake it at present.
-    can_be_woken: fn() -> bool,
+    pub can_be_woken: fn() -> bool,
 }
 
 impl Agent {

@@ -30,7 +30,10 @@ impl Payload {
             }
             bytes.extend(&buffer[..count]);
             if bytes.len() > MAX_BYTES {
-                refuse!("the hook's payload is larger than the limit of 16 MiB");
+                refuse!(
+                    File,
+                    "the hook's payload is larger than the limit of 16 MiB"
+                );
             }
         }
         Ok(Payload(

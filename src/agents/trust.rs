@@ -2,7 +2,7 @@
 
 use crate::error::{Context, Error, Result, refuse};
 use crate::json::{self, Json, object};
-use crate::store::Store;
+use crate::repo::store::Store;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -20,7 +20,7 @@ fn store() -> Result<Store> {
         .filter(|folder| folder.is_absolute());
     Ok(Store::chosen(
         config
-            .ok_or(Error("cannot find your config folder; set HOME".into()))?
+            .ok_or(Error::file("cannot find your config folder; set HOME"))?
             .join("routines"),
     ))
 }
@@ -36,13 +36,14 @@ fn load(store: &Store) -> Result<(Vec<String>, Json)> {
         return Ok((Vec::new(), object! {"version": VERSION}));
     };
     let place = store.path().join(FILE).display().to_string();
-    let mut list =
-        json::parse(&bytes).map_err(|flaw| Error(json::describe(&place, &bytes, vec![flaw])))?;
+    let mut list = json::parse(&bytes)
+        .map_err(|flaw| Error::file(json::describe(&place, &bytes, vec![flaw])))?;
     match list.take("clones").and_then(Json::into_strings) {
         Some(clones) if list.get("version").and_then(Json::as_i64) == Some(VERSION) => {
             Ok((clones, list))
         }
         _ => refuse!(
+            File,
             "{place} is not a version {VERSION} trust list; upgrade routines, or remove the file"
         ),
     }
@@ -63,7 +64,11 @@ pub fn set(root: &Path, trusted: bool) -> Result<bool> {
         return Ok(false);
     }
     let Some(name) = root.to_str() else {
-        refuse!("cannot trust {}: its path is not UTF-8", root.display())
+        refuse!(
+            File,
+            "cannot trust {}: its path is not UTF-8",
+            root.display()
+        )
     };
     let store = store()?;
     let folder = store.create()?;

@@ -1,9 +1,9 @@
 //! Printing: colour and a live line on a terminal, plain text in a pipe, and no stray commands under GitHub Actions.
 
 use crate::error::{Context, Result};
-use crate::routine::github;
-use crate::routine::outcome::Status;
-use crate::routine::report::{Painter, unpainted};
+use crate::report::github;
+use crate::report::{Painter, unpainted};
+use crate::results::outcome::Status;
 use crate::sys::streams::{Stream, terminal_columns};
 use crate::text;
 use std::io::{self, ErrorKind, IsTerminal, Write};

@@ -21,7 +21,9 @@ const MAX_INPUT_BYTES: u64 = 1 << 20;
 
 fn given_session(call: &Call) -> Result<Option<String>> {
     match call.text("--session") {
-        Some(id) if !cron::is_session_id(id) => refuse!("--session must be at most 256 bytes"),
+        Some(id) if !cron::is_session_id(id) => {
+            refuse!(Usage, "--session must be at most 256 bytes")
+        }
         id => Ok(id.map(String::from)),
     }
 }
@@ -37,6 +39,7 @@ pub fn create(call: &Call) -> Result<u8> {
             *prompt,
         ),
         _ => refuse!(
+            Usage,
             "give EXPR and PROMPT, or --in DURATION and PROMPT; see routines cron create --help"
         ),
     };
@@ -63,11 +66,12 @@ fn read_prompt() -> Result<String> {
         .to("read the prompt")?;
     if bytes.len() as u64 == MAX_INPUT_BYTES {
         refuse!(
+            Usage,
             "The prompt exceeds {MAX_PROMPT_BYTES} bytes: it has {MAX_INPUT_BYTES} or more. Put the detail in a file and name that."
         );
     }
     let prompt = json::decode(&bytes)
-        .map_err(|flaw| Error(json::describe("standard input", &bytes, vec![flaw])))?;
+        .map_err(|flaw| Error::usage(json::describe("standard input", &bytes, vec![flaw])))?;
     Ok(prompt.trim_start_matches('\u{feff}').into())
 }
 
@@ -142,6 +146,7 @@ pub fn next(call: &Call) -> Result<u8> {
     let schedule = Schedule::local(&expression);
     let Some(first) = schedule.next(after) else {
         refuse!(
+            Usage,
             "Cron expression {} never fires: it has no fire within 5 years, or after; check its day and month.",
             quote(&expression.text)
         );

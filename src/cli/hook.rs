@@ -1,9 +1,9 @@
 //! The commands that agents call: `hook` and `mcp`.
 
 use super::parse::Call;
-use crate::agents::hook::Hook;
 use crate::agents::{Agent, Event};
 use crate::error::Result;
+use crate::hook::Hook;
 
 /// The exit code that makes Claude Code start a turn.
 const EXIT_WAKE: u8 = 2;

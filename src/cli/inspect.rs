@@ -2,15 +2,17 @@
 
 use super::console;
 use super::parse::Call;
+use crate::checks::handoff::{Check, Verdict};
 use crate::error::{Result, refuse};
 use crate::json::{Json, object};
-use crate::project::Project;
-use crate::routine::handoff::{Check, Verdict};
-use crate::routine::overview::Overview;
-use crate::routine::registry::{Registry, Routine};
-use crate::routine::run::Selection;
-use crate::routine::state::State;
-use crate::routine::{brief, log, report};
+use crate::registry::{Registry, Routine};
+use crate::repo::Project;
+use crate::report;
+use crate::report::brief;
+use crate::report::overview::Overview;
+use crate::results::log;
+use crate::results::state::State;
+use crate::run::Selection;
 use crate::text::{one_line, visible};
 use crate::time::Time;
 
@@ -103,7 +105,10 @@ pub fn log(call: &Call) -> Result<u8> {
     let ((project, registry, state), name) = (load(call, true)?, call.operands[0]);
     registry.positions(&[name.into()])?;
     let Some(last) = state.last(name) else {
-        refuse!("{name} has not run here; run it with `routines run --name {name}`")
+        refuse!(
+            Usage,
+            "{name} has not run here; run it with `routines run --name {name}`"
+        )
     };
     let output = visible(&log::read(&project, name, last)?);
     console::print(&if output.is_empty() {

@@ -12,7 +12,7 @@ mod setup;
 mod table;
 
 use crate::error::{Context, Result};
-use crate::project::Project;
+use crate::repo::Project;
 use parse::{Call, Parsed};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -28,7 +28,7 @@ pub fn main(arguments: &[OsString]) -> u8 {
         Parsed::Version => console::print(&format!("routines {}\n", crate::VERSION)),
     });
     ended.unwrap_or_else(|error| {
-        console::warn(&error.0);
+        console::warn(error.message());
         // An agent takes a hook's exit 2 as an order to block the user's prompt.
         let is_hook = command.map_or(
             arguments

@@ -36,10 +36,10 @@ struct Parser<'a> {
 /// The result, and the command as far as it was made out.
 pub fn parse(arguments: &[OsString]) -> (Option<&'static Command>, Result<Parsed<'_>>) {
     let mut parser = Parser::default();
-    let parsed = parser.read(arguments).map_err(|Error(cause)| {
-        Error(format!(
+    let parsed = parser.read(arguments).map_err(|cause| {
+        Error::usage(format!(
             "{}\n{}",
-            one_line(&cause),
+            one_line(cause.message()),
             help::hint(&parser.topic)
         ))
     });
@@ -70,6 +70,7 @@ impl<'a> Parser<'a> {
             _ if self.wants_help => return Ok(Parsed::Help(self.topic.clone())),
             Some(command) => command,
             None => refuse!(
+                Usage,
                 "a command is needed: one of {}",
                 next_words(&self.topic).join(", ")
             ),
@@ -81,7 +82,10 @@ impl<'a> Parser<'a> {
             .filter(|name| self.flags.iter().any(|(given, _)| given == *name))
             .collect();
         if let [first, second, ..] = given[..] {
-            refuse!("{second} is not allowed with {first}; give one of them");
+            refuse!(
+                Usage,
+                "{second} is not allowed with {first}; give one of them"
+            );
         }
         Ok(Parsed::Call(Call {
             command,
@@ -100,7 +104,7 @@ impl<'a> Parser<'a> {
         } else {
             let known = next_words(&self.topic);
             if !known.contains(&word) {
-                refuse!("unknown command '{word}'{}", hint(word, &known));
+                refuse!(Usage, "unknown command '{word}'{}", hint(word, &known));
             }
             self.topic
                 .extend([if self.topic.is_empty() { "" } else { " " }, word]);
@@ -123,13 +127,14 @@ impl<'a> Parser<'a> {
         };
         let Some(flag): Option<&'static Flag> = known().find(|flag| flag.name == name) else {
             refuse!(
+                Usage,
                 "unknown option '{name}'{}",
                 suggestion(name, known().map(|flag| flag.name))
             );
         };
         let value = match (flag.value, attached) {
             ("", None) => OsStr::new(""),
-            ("", Some(_)) => refuse!("{name} takes no value"),
+            ("", Some(_)) => refuse!(Usage, "{name} takes no value"),
             _ => {
                 let following = || {
                     rest.next()
@@ -139,7 +144,7 @@ impl<'a> Parser<'a> {
                 attached
                     .or_else(following)
                     .filter(|value| !value.is_empty())
-                    .ok_or_else(|| Error(format!("{name} needs a value, {}", flag.value)))?
+                    .ok_or_else(|| Error::usage(format!("{name} needs a value, {}", flag.value)))?
             }
         };
         if !matches!(flag.value, "DIR" | "FILE" | "PATH") {
@@ -156,7 +161,7 @@ impl<'a> Parser<'a> {
             } else {
                 "; put an argument that has spaces or * in quotes"
             };
-            refuse!("unexpected argument '{extra}'{advice}");
+            refuse!(Usage, "unexpected argument '{extra}'{advice}");
         }
         let has_all = self.operands.len() == command.operands.len();
         for (index, operand) in command
@@ -166,7 +171,7 @@ impl<'a> Parser<'a> {
             .enumerate()
         {
             let Some(given) = self.operands.get(index) else {
-                refuse!("{} is missing", operand.name)
+                refuse!(Usage, "{} is missing", operand.name)
             };
             check_choice(operand.name, given, operand.choices)?;
         }
@@ -176,7 +181,7 @@ impl<'a> Parser<'a> {
 
 fn utf8(argument: &OsStr) -> Result<&str> {
     argument.to_str().ok_or_else(|| {
-        Error(format!(
+        Error::usage(format!(
             "the argument '{}' is not UTF-8",
             argument.display()
         ))
@@ -192,6 +197,7 @@ fn hint(word: &str, choices: &[&str]) -> String {
 fn check_choice(name: &str, given: &str, choices: &[&str]) -> Result<()> {
     if !choices.is_empty() && !choices.contains(&given) {
         refuse!(
+            Usage,
             "'{given}' is not a choice for {name}{}",
             hint(given, choices)
         );
@@ -231,7 +237,7 @@ impl<'a> Call<'a> {
     ) -> Result<Option<T>> {
         let read = |text: &str| {
             let wrong = || {
-                Error(format!(
+                Error::usage(format!(
                     "{flag} must be a number from {} to {}, not '{text}'",
                     range.start(),
                     range.end()
@@ -298,7 +304,7 @@ mod tests {
                     );
                 }
                 Ok(_) => panic!("{arguments:?} asked for no help"),
-                Err(error) => assert!(error.0.contains("usage: routines"), "{error}"),
+                Err(error) => assert!(error.message().contains("usage: routines"), "{error}"),
             }
         }
     }

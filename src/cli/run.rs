@@ -3,13 +3,17 @@
 use super::console::{self, Progress};
 use super::parse::Call;
 use crate::error::{Result, refuse};
-use crate::project::Project;
-use crate::routine::outcome::{Outcome, Status};
-use crate::routine::overview::Overview;
-use crate::routine::registry::Registry;
-use crate::routine::run::{Event, MAX_JOBS, Options, Run, Selection, Start};
-use crate::routine::state::State;
-use crate::routine::{background, brief, github, lock, report};
+use crate::registry::Registry;
+use crate::repo::Project;
+use crate::report;
+use crate::report::brief;
+use crate::report::github;
+use crate::report::overview::Overview;
+use crate::results::lock;
+use crate::results::outcome::{Outcome, Status};
+use crate::results::state::State;
+use crate::run::background;
+use crate::run::{Event, MAX_JOBS, Options, Run, Selection, Start};
 use crate::sys::signals;
 use crate::sys::streams::Stream;
 use std::io::Write;
@@ -33,7 +37,10 @@ pub fn run(call: &Call) -> Result<u8> {
     let registry = Registry::load(&project)?;
     let is_strict = call.has("--strict") && !call.has("--background");
     if is_strict && registry.routines.is_empty() {
-        refuse!("--strict would check nothing: the registry lists no routines");
+        refuse!(
+            Usage,
+            "--strict would check nothing: the registry lists no routines"
+        );
     }
     Runner {
         call,

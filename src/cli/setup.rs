@@ -11,6 +11,7 @@ use crate::text::one_line;
 pub fn init(call: &Call) -> Result<u8> {
     if call.has("--registry") || call.has("--state") {
         refuse!(
+            Usage,
             "hooks use docs/routines.json and work/routines, so init takes neither --registry nor --state"
         );
     }
@@ -51,11 +52,15 @@ pub fn init(call: &Call) -> Result<u8> {
     } else {
         changes + &list("Still to do:", &report.advice)
     })?;
-    let errors: Vec<_> = report.errors.into_iter().map(|error| error.0).collect();
+    let errors: Vec<_> = report
+        .errors
+        .into_iter()
+        .map(|error| error.to_string())
+        .collect();
     if errors.is_empty() {
         Ok(0)
     } else {
-        Err(Error(
+        Err(Error::usage(
             errors.join("\n") + "\nthose files were left alone; correct them and run init again",
         ))
     }

@@ -6,7 +6,7 @@ use super::store::{Locked, PATIENCE};
 use super::task::Task;
 use crate::error::{Error, Result, refuse};
 use crate::json::{Json, quote};
-use crate::project::Project;
+use crate::repo::Project;
 use crate::text;
 use crate::time::{DAY, Date, HOUR, MINUTE, SECOND, Time, digits};
 
@@ -37,6 +37,7 @@ pub struct Request<'a> {
 pub fn create(project: &Project, request: Request) -> Result<String> {
     if super::is_disabled() {
         refuse!(
+            Usage,
             "Scheduling is disabled by ROUTINES_DISABLE_CRON=1: no prompt is created or fired; list and delete still work."
         );
     }
@@ -51,7 +52,10 @@ pub fn create(project: &Project, request: Request) -> Result<String> {
         .count()
         >= MAX_TASKS
     {
-        refuse!("Cron job cap reached (max {MAX_TASKS}); delete one first.");
+        refuse!(
+            Usage,
+            "Cron job cap reached (max {MAX_TASKS}); delete one first."
+        );
     }
     while locked.has(&task.id) {
         task.id = text::random_id();
@@ -105,12 +109,16 @@ fn new_task(request: Request, now: Time) -> Result<Task> {
         }
     };
     match request.prompt.len() {
-        0 => refuse!("The prompt is empty; say what the agent should do."),
+        0 => refuse!(Usage, "The prompt is empty; say what the agent should do."),
         size if size > MAX_PROMPT_BYTES => refuse!(
+            Usage,
             "The prompt exceeds {MAX_PROMPT_BYTES} bytes: it has {size}. Put the detail in a file and name that."
         ),
         _ if request.keep && !recurring => {
-            refuse!("keep is for recurring tasks; one that fires once never expires.")
+            refuse!(
+                Usage,
+                "keep is for recurring tasks; one that fires once never expires."
+            )
         }
         _ => {}
     }
@@ -145,9 +153,13 @@ fn checked_expression(typed: &str, recurring: bool, now: Time) -> Result<Express
         .filter(|first| first.0 - now.0 <= MAX_FIRST_WAIT)
     {
         None => {
-            refuse!("Cron expression {quoted} has no fire within 5 years; check its day and month.")
+            refuse!(
+                Usage,
+                "Cron expression {quoted} has no fire within 5 years; check its day and month."
+            )
         }
         Some(first) if !recurring && first.0 - now.0 > MAX_ONE_SHOT_WAIT => refuse!(
+            Usage,
             "One-shot cron {quoted} would not fire until {}, more than 350 days away. If its date has just passed, choose a later one.",
             first.local(true)
         ),
@@ -169,7 +181,7 @@ fn parse_duration(text: &str) -> Result<i64> {
             Some(total.saturating_add(part(text)?))
         });
     total.filter(|total| (1..=MAX_ONE_SHOT_WAIT).contains(total)).ok_or_else(|| {
-        Error(format!(
+        Error::usage(format!(
             "Invalid duration {}: give one such as 90s, 20m, 2h or 3d, from 1 second to 350 days.",
             quote(text)
         ))

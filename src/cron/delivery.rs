@@ -7,7 +7,7 @@ use super::envelope::envelope;
 use super::store::{Locked, Tasks};
 use super::task::{Fire, Occurrence, Task};
 use crate::error::Result;
-use crate::project::Project;
+use crate::repo::Project;
 use crate::time::Time;
 use std::time::Duration;
 

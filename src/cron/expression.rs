@@ -158,7 +158,8 @@ impl Position {
 
 impl Expression {
     pub fn parse(typed: &str) -> Result<Expression> {
-        Expression::read(typed).map_err(|cause| Error(format!("Invalid cron expression: {cause}")))
+        Expression::read(typed)
+            .map_err(|cause| Error::usage(format!("Invalid cron expression: {cause}")))
     }
 
     fn read(typed: &str) -> std::result::Result<Expression, String> {

@@ -3,8 +3,8 @@
 use super::task::{Occurrence, Task, is_id};
 use crate::error::{Context, Result, refuse};
 use crate::json::{self, quote};
-use crate::project::Project;
-use crate::store::Folder;
+use crate::repo::Project;
+use crate::repo::store::Folder;
 use crate::sys::files::Staged;
 use crate::time::Time;
 use std::fs::{self, File};
@@ -94,7 +94,7 @@ fn read_task(
     let name = file(id);
     let Some(bytes) = folder
         .read(&name, MAX_FILE_BYTES)
-        .map_err(|error| error.0)?
+        .map_err(|error| error.to_string())?
     else {
         return Ok(None);
     };
@@ -164,6 +164,7 @@ impl Locked {
 pub fn delete(project: &Project, id: &str) -> Result<String> {
     if !is_id(id) {
         refuse!(
+            Usage,
             "Invalid cron job id {}: an id is 8 lower-case hex digits; see the list",
             quote(id)
         );
@@ -172,7 +173,7 @@ pub fn delete(project: &Project, id: &str) -> Result<String> {
         .map(|_| Locked::take(project, PATIENCE))
         .transpose()?;
     let Some(locked) = locked.filter(|locked| locked.has(id)) else {
-        refuse!("No cron job with id {id}.")
+        refuse!(Usage, "No cron job with id {id}.")
     };
     locked.commit(Vec::new(), &[id])?;
     Ok(format!("Deleted cron job {id}."))

@@ -91,8 +91,8 @@ impl Task {
         if stored_id.as_deref() != Some(id) {
             return Err("its \"id\" differs from its file name".into());
         }
-        let expression =
-            Expression::parse(&cron.ok_or_else(|| wrong("cron"))?).map_err(|error| error.0)?;
+        let expression = Expression::parse(&cron.ok_or_else(|| wrong("cron"))?)
+            .map_err(|error| error.to_string())?;
         let prompt = prompt.ok_or_else(|| wrong("prompt"))?;
         let recurring = recurring && exact.is_none();
         Ok(Task {

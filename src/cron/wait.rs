@@ -6,7 +6,7 @@
 use super::delivery::Claimant;
 use super::store::{self, Tasks};
 use crate::error::Result;
-use crate::project::Project;
+use crate::repo::Project;
 use crate::sys::streams::wait_hangup;
 use crate::time::Time;
 use std::fs::File;

@@ -8,7 +8,7 @@ mod tools;
 
 use crate::error::{Context, Result};
 use crate::json::{self, Json};
-use crate::project::Project;
+use crate::repo::Project;
 use crate::sys::signals::Signals;
 use crate::sys::streams::{Stream, wait_readable};
 use protocol::{Answer, Server, failure};

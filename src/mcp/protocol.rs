@@ -4,7 +4,7 @@ use super::runs::Running;
 use super::tools::{self, Action, TOOLS};
 use crate::error::Result;
 use crate::json::{Json, Value, object, quote};
-use crate::project::Project;
+use crate::repo::Project;
 use crate::{VERSION, cron};
 
 pub const PARSE_ERROR: i64 = -32700;
@@ -95,7 +95,7 @@ impl Request {
     /// A tool's refusal is a result, so that the model can read it and correct itself.
     pub fn tool_result(&self, text: Result<String>) -> Json {
         let is_error = text.is_err();
-        let text = text.unwrap_or_else(|error| crate::text::visible(&error.0));
+        let text = text.unwrap_or_else(|error| crate::text::visible(error.message()));
         self.success(object! {"content": Json::list([object! {"type": "text", "text": text}]), "isError": is_error})
     }
 }

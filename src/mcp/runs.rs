@@ -4,7 +4,7 @@ use super::protocol::Request;
 use super::tools;
 use crate::error::{Context, Error, Result};
 use crate::json::Json;
-use crate::project::Project;
+use crate::repo::Project;
 use crate::sys::{process, signals};
 use crate::text;
 use std::io::{self, PipeReader, Read};
@@ -99,7 +99,7 @@ impl Running {
         // Exit 1 is a finding, which is what the tool is for.
         let result = match code {
             Some(0 | 1) => tools::status(project).map(|status| format!("{transcript}\n{status}")),
-            _ => Err(Error(transcript)),
+            _ => Err(Error::usage(transcript)),
         };
         (!self.is_cancelled).then(|| self.request.tool_result(result))
     }

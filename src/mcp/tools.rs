@@ -6,11 +6,12 @@ use crate::cron::listing;
 use crate::cron::store::{self, Tasks};
 use crate::error::{Result, refuse};
 use crate::json::{Json, Value, object, quote};
-use crate::project::Project;
-use crate::routine::overview::Overview;
-use crate::routine::registry::Registry;
-use crate::routine::state::State;
-use crate::routine::{brief, report};
+use crate::registry::Registry;
+use crate::repo::Project;
+use crate::report;
+use crate::report::brief;
+use crate::report::overview::Overview;
+use crate::results::state::State;
 use crate::text;
 use crate::time::Time;
 
@@ -190,6 +191,7 @@ impl Tool {
             .find(|member| names().all(|name| name != member.key))
         {
             refuse!(
+                Usage,
                 "{} takes no argument {}{}",
                 self.name,
                 quote(text::head(&extra.key, 100)),
@@ -208,10 +210,10 @@ impl Tool {
                 *kind,
             ) {
                 (Value::Null, _) if *is_required => {
-                    refuse!("{} needs the argument \"{name}\"", self.name)
+                    refuse!(Usage, "{} needs the argument \"{name}\"", self.name)
                 }
                 (Value::Null, _) | (Value::Text(_), "string") | (Value::Bool(_), "boolean") => {}
-                _ => refuse!("The argument \"{name}\" must be a {kind}"),
+                _ => refuse!(Usage, "The argument \"{name}\" must be a {kind}"),
             }
         }
         Ok(())
@@ -227,10 +229,13 @@ fn cron_create(project: &Project, arguments: &Json, maker: Option<String>) -> Re
             recurring: switch("recurring").unwrap_or(true),
         },
         (None, Some(_)) if switch("recurring") == Some(true) => {
-            refuse!("\"in\" fires once; for a recurring task give \"cron\"")
+            refuse!(
+                Usage,
+                "\"in\" fires once; for a recurring task give \"cron\""
+            )
         }
         (None, Some(duration)) => When::In(duration),
-        _ => refuse!("Give either \"cron\" or \"in\""),
+        _ => refuse!(Usage, "Give either \"cron\" or \"in\""),
     };
     let prompt = arguments.text("prompt").unwrap_or_default();
     create(

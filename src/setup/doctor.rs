@@ -6,11 +6,13 @@ use crate::agents::wiring::our_hook;
 use crate::agents::{AGENTS, Agent, trust};
 use crate::cron::store::Tasks;
 use crate::error::Result;
-use crate::project::Project;
-use crate::routine::outcome::Status;
-use crate::routine::registry::Registry;
-use crate::routine::state::State;
-use crate::routine::{confine, lock, program};
+use crate::registry::Registry;
+use crate::registry::program;
+use crate::repo::Project;
+use crate::results::lock;
+use crate::results::outcome::Status;
+use crate::results::state::State;
+use crate::sandbox::confine;
 use crate::sys::files;
 use crate::time::Time;
 use std::env;
@@ -53,7 +55,7 @@ impl Doctor<'_> {
         result
             .inspect_err(|error| {
                 error
-                    .0
+                    .message()
                     .lines()
                     .for_each(|line| self.say(Level::Problem, line.into()))
             })
@@ -173,7 +175,7 @@ impl Doctor<'_> {
         };
         // Some settings reach the clone from the top of its checkout.
         let root = self.project.root();
-        if [Some(root), crate::git::top(root)]
+        if [Some(root), crate::repo::git::top(root)]
             .into_iter()
             .flatten()
             .any(|folder| program::find(called.as_os_str(), folder, None).is_some())

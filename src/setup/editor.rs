@@ -5,8 +5,8 @@ use super::user_file::UserFile;
 use crate::agents::trust;
 use crate::agents::wiring::Wiring;
 use crate::error::{Error, Result};
-use crate::git;
-use crate::project::{Project, REGISTRY};
+use crate::repo::git;
+use crate::repo::project::{Project, REGISTRY};
 use std::path::Path;
 
 /// What was done, and what could not be. One file's trouble does not stop the others.

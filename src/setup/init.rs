@@ -6,9 +6,9 @@ use super::{launcher, workflow};
 use crate::agents::wiring::{Content, Launcher, Wiring, our_hook, typed_from_top};
 use crate::agents::{AGENTS, Agent, trust};
 use crate::error::{Result, refuse};
-use crate::git;
-use crate::project::Project;
-use crate::routine::program;
+use crate::registry::program;
+use crate::repo::Project;
+use crate::repo::git;
 use crate::sys::files;
 use std::path::{Path, PathBuf};
 
@@ -31,6 +31,7 @@ pub fn install(project: &Project, request: &Request) -> Result<Report> {
     );
     if files::real_home().is_some_and(|home| home == root) {
         refuse!(
+            File,
             "{} is your home folder, where hooks would run in everybody's clones; run init in a project",
             root.display()
         );

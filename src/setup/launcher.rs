@@ -2,8 +2,8 @@
 
 use crate::agents::wiring::Launcher;
 use crate::error::{Context, Result, refuse};
-use crate::git;
-use crate::routine::program;
+use crate::registry::program;
+use crate::repo::git;
 use crate::sys::process::own_path;
 use crate::text::shell_word;
 use std::path::{Component, Path, PathBuf};
@@ -28,7 +28,10 @@ pub fn launcher(root: &Path, chosen: Option<&Path>, installed: Option<&Path>) ->
     let in_clone = match in_clone.transpose() {
         Ok(path) => path,
         Err(path) => {
-            refuse!("{path:?} cannot be written into settings; move the program to a plainer path")
+            refuse!(
+                File,
+                "{path:?} cannot be written into settings; move the program to a plainer path"
+            )
         }
     };
     let top_by_git = match git::top(root)
@@ -74,6 +77,7 @@ fn chosen_path(root: &Path, path: &Path) -> Result<PathBuf> {
     };
     if parts().next().is_none() || parts().any(|part| !matches!(part, Component::Normal(_))) {
         refuse!(
+            File,
             "--bin must be a path inside the clone, from its top, such as bin/routines; not {}",
             path.display()
         );

@@ -1,8 +1,8 @@
 //! A first registry: read-only checks for the kind of project that a clone holds.
 
-use crate::git;
 use crate::json::{self, Json, object};
-use crate::routine::program;
+use crate::registry::program;
+use crate::repo::git;
 use crate::sys::files;
 use std::path::Path;
 

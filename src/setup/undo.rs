@@ -3,7 +3,7 @@
 
 use crate::error::Result;
 use crate::json::{self, Json, object};
-use crate::project::Project;
+use crate::repo::Project;
 use crate::text;
 use std::path::Path;
 

@@ -6,7 +6,7 @@ use super::{marked, toml_settings};
 use crate::agents::wiring::{Content, Wiring};
 use crate::error::{Context, Error, Result, refuse};
 use crate::json::{self, Flaw};
-use crate::project::Project;
+use crate::repo::Project;
 use crate::sys::files::{self, Staged};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -32,9 +32,10 @@ impl<'a> UserFile<'a> {
         let mut real = existing.canonicalize().on("follow", existing)?;
         real.extend(whole.strip_prefix(existing).unwrap_or(path));
         if path.is_relative()
-            && !real.starts_with(crate::git::top(project.root()).unwrap_or(project.root()))
+            && !real.starts_with(crate::repo::git::top(project.root()).unwrap_or(project.root()))
         {
             refuse!(
+                File,
                 "{} leads out of the clone, to {}; it was left alone",
                 path.display(),
                 real.display()
@@ -42,9 +43,9 @@ impl<'a> UserFile<'a> {
         }
         let bytes = files::read(&real, MAX_BYTES).on("read", &whole)?;
         let decode = |bytes: Vec<u8>| {
-            json::decode(&bytes)
-                .map(String::from)
-                .map_err(|flaw| Error(json::describe(&project.show(&whole), &bytes, vec![flaw])))
+            json::decode(&bytes).map(String::from).map_err(|flaw| {
+                Error::file(json::describe(&project.show(&whole), &bytes, vec![flaw]))
+            })
         };
         Ok(UserFile {
             project,
@@ -60,7 +61,7 @@ impl<'a> UserFile<'a> {
     fn explain<T>(&self, result: std::result::Result<T, Flaw>) -> Result<T> {
         result.map_err(|mut flaw| {
             flaw.at = flaw.at.min(self.present().len());
-            Error(json::describe(
+            Error::file(json::describe(
                 &self.project.show(&self.path),
                 self.present().as_bytes(),
                 vec![flaw],

@@ -1,8 +1,9 @@
 //! The daily GitHub Actions workflow for a user's repository.
 
+use crate::VERSION;
 use crate::agents::wiring::{Launcher, typed_from_top};
+use crate::repo::git;
 use crate::sys::{RELEASE_TARGET, process};
-use crate::{VERSION, git};
 use std::path::Path;
 use std::process::Command;
 

@@ -35,7 +35,7 @@ impl Time {
     /// Reads a time that the user gave as `source`.
     pub(crate) fn given_as(source: &str, text: &str) -> Result<Time> {
         Time::parse(text).ok_or_else(|| {
-            Error(format!(
+            Error::usage(format!(
                 "{source} must be an RFC 3339 time such as 2027-01-04T09:00:00Z, not {text:?}"
             ))
         })

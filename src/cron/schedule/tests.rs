@@ -179,7 +179,7 @@ fn any_text_is_refused_with_a_cause_or_parses_to_fields_that_match_something() {
                 assert!(
                     ["minute", "hour", "month", "day-of-week"]
                         .iter()
-                        .any(|name| error.0.contains(name)),
+                        .any(|name| error.message().contains(name)),
                     "{error}"
                 )
             }
