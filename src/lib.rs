@@ -33,6 +33,7 @@ mod error;
 mod hook;
 mod json;
 mod mcp;
+mod python_tool;
 mod registry;
 mod repo;
 mod report;

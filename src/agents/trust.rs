@@ -37,7 +37,7 @@ fn load(store: &Store) -> Result<(Vec<String>, Json)> {
     };
     let place = store.path().join(FILE).display().to_string();
     let mut list = json::parse(&bytes)
-        .map_err(|flaw| Error::file(json::describe(&place, &bytes, vec![flaw])))?;
+        .map_err(|mistake| Error::file(json::describe(&place, &bytes, vec![mistake])))?;
     match list.take("clones").and_then(Json::into_strings) {
         Some(clones) if list.get("version").and_then(Json::as_i64) == Some(VERSION) => {
             Ok((clones, list))

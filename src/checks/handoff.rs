@@ -1,14 +1,12 @@
 //! `check handoff`: are the instruction files within their sizes, and is the handoff recent?
 
+use crate::python_tool::{self, HANDOFF_FILE, LIMITS_FILE, LIMITS_TEST};
 use crate::registry::Handoff;
 use crate::repo::git;
 use crate::sys::files;
 use crate::time::{DAY, HOUR, SECOND, Time, digits};
 use std::path::Path;
 
-const DEFAULT_FILE: &str = "docs/HANDOFF.md";
-const PYTHON_TEST: &str = "tests/test_repo.py";
-const PYTHON_TEST_NAME: &str = "test_agent_entry_files_stay_short";
 /// Two machines' clocks may differ by this much without either being wrong enough to matter.
 const CLOCK_SLACK: i64 = HOUR;
 
@@ -31,7 +29,7 @@ impl Check<'_> {
     pub fn lines(&self, configured: Option<Handoff>) -> Vec<(Verdict, String)> {
         let is_configured = configured.is_some();
         let handoff = configured.unwrap_or_else(|| Handoff {
-            file: Some(DEFAULT_FILE.into()),
+            file: Some(HANDOFF_FILE.into()),
             limits: self.python_limits(),
         });
         let mut lines: Vec<_> = handoff
@@ -43,7 +41,7 @@ impl Check<'_> {
             let fix = "give them under \"handoff\" in the registry";
             lines.push((
                 Verdict::NeedsALook,
-                format!("no size limits found in {PYTHON_TEST} ({PYTHON_TEST_NAME}); {fix}"),
+                format!("no size limits found in {LIMITS_FILE} ({LIMITS_TEST}); {fix}"),
             ));
         }
         match &handoff.file {
@@ -160,45 +158,14 @@ impl Check<'_> {
     }
 
     fn python_limits(&self) -> Vec<(String, u64)> {
-        let source = files::read(&self.root.join(PYTHON_TEST), 8 << 20)
+        let source = files::read(&self.root.join(LIMITS_FILE), 8 << 20)
             .ok()
             .flatten()
             .unwrap_or_default();
-        limits_literal(&String::from_utf8_lossy(&source)).unwrap_or_default()
+        python_tool::size_limits(&String::from_utf8_lossy(&source)).unwrap_or_default()
     }
 }
 
 fn missing(path: &str) -> (Verdict, String) {
     (Verdict::Fails, format!("{path}: missing"))
-}
-
-/// The dictionary in `for rel, limit in {"PATH": BYTES, ...}.items()`.
-fn limits_literal(source: &str) -> Option<Vec<(String, u64)>> {
-    let source = source
-        .split_once(PYTHON_TEST_NAME)
-        .map_or(source, |(_, after)| after);
-    let code: String = source
-        .split(['\r', '\n'])
-        .filter_map(|line| line.split('#').next())
-        .collect();
-    let literal = code
-        .split_once("for rel, limit in")?
-        .1
-        .trim_start()
-        .strip_prefix('{')?
-        .split_once("}.items()")?
-        .0;
-    let entry = |entry: &str| {
-        let (path, bytes) = entry.rsplit_once(':')?;
-        let path = path
-            .trim()
-            .strip_prefix(['"', '\''])?
-            .strip_suffix(['"', '\''])?;
-        Some((path.into(), digits(&bytes.trim().replace('_', ""))? as u64))
-    };
-    literal
-        .split(',')
-        .filter(|entry| !entry.trim().is_empty())
-        .map(entry)
-        .collect()
 }

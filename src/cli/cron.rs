@@ -71,7 +71,7 @@ fn read_prompt() -> Result<String> {
         );
     }
     let prompt = json::decode(&bytes)
-        .map_err(|flaw| Error::usage(json::describe("standard input", &bytes, vec![flaw])))?;
+        .map_err(|mistake| Error::usage(json::describe("standard input", &bytes, vec![mistake])))?;
     Ok(prompt.trim_start_matches('\u{feff}').into())
 }
 

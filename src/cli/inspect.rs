@@ -16,16 +16,10 @@ use crate::run::Selection;
 use crate::text::{one_line, visible};
 use crate::time::Time;
 
-fn load(call: &Call, with_all_output: bool) -> Result<(Project, Registry, State)> {
+fn load(call: &Call) -> Result<(Project, Registry, State)> {
     let project = call.project()?;
-    let (registry, state) = (
-        Registry::load(&project)?,
-        if with_all_output {
-            State::load(&project)
-        } else {
-            State::skim(&project)
-        }?,
-    );
+    let registry = Registry::load(&project)?;
+    let state = State::load(&project)?;
     state.damage.iter().for_each(|damage| console::warn(damage));
     Ok((project, registry, state))
 }
@@ -77,7 +71,7 @@ fn routine_json(routine: &Routine) -> Json {
 }
 
 pub fn due(call: &Call) -> Result<u8> {
-    let (_, registry, state) = load(call, false)?;
+    let (_, registry, state) = load(call)?;
     let names: Vec<_> = Selection::Due
         .pick(&registry, &state)?
         .into_iter()
@@ -92,7 +86,7 @@ pub fn due(call: &Call) -> Result<u8> {
 }
 
 pub fn status(call: &Call) -> Result<u8> {
-    let (project, registry, state) = load(call, call.has("--json"))?;
+    let (project, registry, state) = load(call)?;
     let overview = Overview::live(&project, &registry, &state)?;
     console::print(&match (call.has("--json"), call.has("--brief")) {
         (true, _) => report::json(&overview).pretty(),
@@ -102,7 +96,7 @@ pub fn status(call: &Call) -> Result<u8> {
 }
 
 pub fn log(call: &Call) -> Result<u8> {
-    let ((project, registry, state), name) = (load(call, true)?, call.operands[0]);
+    let ((project, registry, state), name) = (load(call)?, call.operands[0]);
     registry.positions(&[name.into()])?;
     let Some(last) = state.last(name) else {
         refuse!(

@@ -69,7 +69,7 @@ impl Runner<'_> {
     fn run(mut self) -> Result<u8> {
         let (project, registry, selection) = (self.project, self.registry, selection(self.call));
         // A first look without the lock, so that an idle call writes nothing.
-        let before = State::skim(project)?;
+        let before = State::load(project)?;
         let wanted = selection.pick(registry, &before)?;
         let mut start = if wanted.is_empty() {
             Start::Nothing
@@ -125,7 +125,7 @@ impl Runner<'_> {
         let state = if theirs.is_empty() {
             State::default()
         } else {
-            State::skim(self.project)?
+            State::load(self.project)?
         };
         let results: Vec<_> = theirs
             .into_iter()

@@ -98,7 +98,8 @@ fn read_task(
     else {
         return Ok(None);
     };
-    let json = json::parse(&bytes).map_err(|flaw| json::describe(&name, &bytes, vec![flaw]))?;
+    let json =
+        json::parse(&bytes).map_err(|mistake| json::describe(&name, &bytes, vec![mistake]))?;
     let task = Task::from_json(id, json).map_err(|cause| format!("{name}: {cause}"))?;
     let next = task
         .next(now)

@@ -38,7 +38,7 @@ impl<'a> News<'a> {
             // A clock that cannot be read stops everything too.
             Time::now()?;
             Registry::load_if_present(project)?
-                .map(|registry| Ok((registry, State::skim(project)?)))
+                .map(|registry| Ok((registry, State::load(project)?)))
                 .transpose()
         };
         match load() {
@@ -81,7 +81,7 @@ impl<'a> News<'a> {
                 )?;
                 wait_readable(&[Some(ended.as_fd())], Some(patience));
             }
-            State::skim(project)
+            State::load(project)
         };
         match run() {
             Ok(fresh) => *state = fresh,

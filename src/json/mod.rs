@@ -1,14 +1,14 @@
 //! JSON: a value that remembers where it was read, a strict reader, a writer, and edits in place.
 
 pub mod edit;
-mod flaw;
+mod mistake;
 mod read;
 #[cfg(test)]
 mod tests;
 mod write;
 
-pub use flaw::{Flaw, decode, describe};
-pub use read::{parse, parse_loosely, parse_with_comments, skim};
+pub use mistake::{Mistake, decode, describe};
+pub use read::{parse, parse_loosely, parse_with_comments};
 pub use write::quote;
 
 /// A value, with its byte range in the text that it was read from.

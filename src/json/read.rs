@@ -1,35 +1,18 @@
 //! The reader: RFC 8259, with a message for each mistake that people commonly make.
 
-use super::flaw::{BOM, Flaw, decode};
+use super::mistake::{BOM, Mistake, decode};
 use super::{Json, Member, Value, quote};
 
 const MAX_DEPTH: usize = 128;
 
 /// Reads one value, after an optional byte order mark. Duplicate keys and half surrogate pairs are refused.
-pub fn parse(bytes: &[u8]) -> Result<Json, Flaw> {
+pub fn parse(bytes: &[u8]) -> Result<Json, Mistake> {
     strictly(read(bytes, Dialect::default())?)
 }
 
 /// As [`parse`], with `//` and `/* */` comments allowed.
-pub fn parse_with_comments(bytes: &[u8]) -> Result<Json, Flaw> {
-    strictly(read(
-        bytes,
-        Dialect {
-            comments: true,
-            skimmed_key: None,
-        },
-    )?)
-}
-
-/// As [`parse`], but strings under `key` are only checked and come back empty. [`Json::reread`] gets one of them.
-pub fn skim(bytes: &[u8], key: &'static str) -> Result<Json, Flaw> {
-    strictly(read(
-        bytes,
-        Dialect {
-            comments: false,
-            skimmed_key: Some(key),
-        },
-    )?)
+pub fn parse_with_comments(bytes: &[u8]) -> Result<Json, Mistake> {
+    strictly(read(bytes, Dialect { comments: true })?)
 }
 
 impl Json {
@@ -40,34 +23,33 @@ impl Json {
 }
 
 /// As [`parse`], but hands back duplicate keys and half surrogate pairs beside the value.
-pub fn parse_loosely(bytes: &[u8]) -> Result<(Json, Vec<Flaw>), Flaw> {
+pub fn parse_loosely(bytes: &[u8]) -> Result<(Json, Vec<Mistake>), Mistake> {
     read(bytes, Dialect::default())
 }
 
-fn strictly((json, flaws): (Json, Vec<Flaw>)) -> Result<Json, Flaw> {
-    flaws.into_iter().next().map_or(Ok(json), Err)
+fn strictly((json, mistakes): (Json, Vec<Mistake>)) -> Result<Json, Mistake> {
+    mistakes.into_iter().next().map_or(Ok(json), Err)
 }
 
 #[derive(Default)]
 struct Dialect {
     comments: bool,
-    skimmed_key: Option<&'static str>,
 }
 
-fn read(bytes: &[u8], dialect: Dialect) -> Result<(Json, Vec<Flaw>), Flaw> {
+fn read(bytes: &[u8], dialect: Dialect) -> Result<(Json, Vec<Mistake>), Mistake> {
     let at = if bytes.starts_with(BOM) { BOM.len() } else { 0 };
     let mut reader = Reader {
         text: decode(bytes)?,
         at,
         dialect,
-        flaws: Vec::new(),
+        mistakes: Vec::new(),
     };
     if reader.next_token().is_none() {
-        return Err(Flaw::new(0, "the file is empty; it needs a JSON value"));
+        return Err(Mistake::new(0, "the file is empty; it needs a JSON value"));
     }
     let json = reader.value(0)?;
     match reader.next_token() {
-        None => Ok((json, reader.flaws)),
+        None => Ok((json, reader.mistakes)),
         Some(_) => Err(reader.unexpected("the end of the file")),
     }
 }
@@ -91,34 +73,15 @@ pub(super) fn skip_trivia(text: &str, mut at: usize, comments: bool) -> usize {
 
 /// How many bytes at the start of a string's text stand for themselves.
 fn plain_length(bytes: &[u8]) -> usize {
-    const EACH: u64 = u64::MAX / 255;
-    // Eight bytes at a time. Subtracting borrows into the top bit of the first byte that is below the bound.
-    let below =
-        |word: u64, bound: u8| word.wrapping_sub(EACH * u64::from(bound)) & !word & (EACH * 0x80);
-    let equal = |word: u64, byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
-    let (words, rest) = bytes.as_chunks::<8>();
-    for (index, word) in words
-        .iter()
-        .map(|word| u64::from_le_bytes(*word))
-        .enumerate()
-    {
-        let special = below(word, b' ') | equal(word, b'"') | equal(word, b'\\');
-        if special != 0 {
-            return index * 8 + special.trailing_zeros() as usize / 8;
-        }
-    }
-    words.len() * 8
-        + rest
-            .iter()
-            .take_while(|byte| !matches!(byte, ..b' ' | b'"' | b'\\'))
-            .count()
+    let is_special = |byte: &u8| matches!(byte, b'"' | b'\\' | ..0x20);
+    bytes.iter().position(is_special).unwrap_or(bytes.len())
 }
 
 struct Reader<'a> {
     text: &'a str,
     at: usize,
     dialect: Dialect,
-    flaws: Vec<Flaw>,
+    mistakes: Vec<Mistake>,
 }
 
 impl Reader<'_> {
@@ -143,7 +106,7 @@ impl Reader<'_> {
         found
     }
 
-    fn unexpected(&self, expected: &str) -> Flaw {
+    fn unexpected(&self, expected: &str) -> Mistake {
         let rest = &self.text[self.at..];
         let starts = |openings: &[&str]| openings.iter().any(|opening| rest.starts_with(opening));
         let message = match rest.chars().next() {
@@ -165,15 +128,15 @@ impl Reader<'_> {
                 )
             }
         };
-        Flaw::new(self.at, message)
+        Mistake::new(self.at, message)
     }
 
-    fn value(&mut self, depth: usize) -> Result<Json, Flaw> {
+    fn value(&mut self, depth: usize) -> Result<Json, Mistake> {
         let first = self.next_token();
         let start = self.at as u32;
         let value = match first {
             Some(b'[' | b'{') if depth == MAX_DEPTH => {
-                return Err(Flaw::new(
+                return Err(Mistake::new(
                     self.at,
                     format!("nested deeper than the limit of {MAX_DEPTH} levels"),
                 ));
@@ -184,7 +147,7 @@ impl Reader<'_> {
                 self.note_duplicates(&members);
                 Value::Object(members)
             }
-            Some(b'"') => Value::Text(self.string(true)?),
+            Some(b'"') => Value::Text(self.string()?),
             Some(b'-' | b'0'..=b'9') => self.number()?,
             _ if self.eat_word("true") => Value::Bool(true),
             _ if self.eat_word("false") => Value::Bool(false),
@@ -205,8 +168,8 @@ impl Reader<'_> {
     fn sequence<T>(
         &mut self,
         closer: u8,
-        item: impl Fn(&mut Self) -> Result<T, Flaw>,
-    ) -> Result<Vec<T>, Flaw> {
+        item: impl Fn(&mut Self) -> Result<T, Mistake>,
+    ) -> Result<Vec<T>, Mistake> {
         let mut items = Vec::new();
         self.at += 1;
         self.next_token();
@@ -217,7 +180,10 @@ impl Reader<'_> {
                     return Err(self.unexpected(&format!("a comma or '{}'", char::from(closer))));
                 }
                 if self.next_token() == Some(closer) {
-                    return Err(Flaw::new(comma, "JSON allows no trailing comma; remove it"));
+                    return Err(Mistake::new(
+                        comma,
+                        "JSON allows no trailing comma; remove it",
+                    ));
                 }
             }
             items.push(item(self)?);
@@ -226,26 +192,14 @@ impl Reader<'_> {
         Ok(items)
     }
 
-    fn member(&mut self, depth: usize) -> Result<Member, Flaw> {
+    fn member(&mut self, depth: usize) -> Result<Member, Mistake> {
         if self.peek() != Some(b'"') {
             return Err(self.unexpected("a key in double quotes"));
         }
-        let (key_start, key) = (self.at as u32, self.string(true)?);
+        let (key_start, key) = (self.at as u32, self.string()?);
         self.next_token();
         if !self.eat(b':') {
             return Err(self.unexpected("a colon"));
-        }
-        if self.dialect.skimmed_key == Some(&key) && self.next_token() == Some(b'"') {
-            let (start, value) = (self.at as u32, Value::Text(self.string(false)?));
-            return Ok(Member {
-                key,
-                key_start,
-                json: Json {
-                    value,
-                    start,
-                    end: self.at as u32,
-                },
-            });
         }
         Ok(Member {
             key,
@@ -268,13 +222,13 @@ impl Reader<'_> {
             };
             if repeated {
                 let message = format!("duplicate key {}; keep one of them", quote(&member.key));
-                self.flaws
-                    .push(Flaw::new(member.key_start as usize, message));
+                self.mistakes
+                    .push(Mistake::new(member.key_start as usize, message));
             }
         }
     }
 
-    fn number(&mut self) -> Result<Value, Flaw> {
+    fn number(&mut self) -> Result<Value, Mistake> {
         let start = self.at;
         self.eat(b'-');
         if !self.eat(b'0') {
@@ -290,7 +244,7 @@ impl Reader<'_> {
         Ok(Value::Number(self.text[start..self.at].into()))
     }
 
-    fn digits(&mut self) -> Result<(), Flaw> {
+    fn digits(&mut self) -> Result<(), Mistake> {
         let count = self.text[self.at..]
             .bytes()
             .take_while(u8::is_ascii_digit)
@@ -303,31 +257,26 @@ impl Reader<'_> {
         }
     }
 
-    fn string(&mut self, keep: bool) -> Result<String, Flaw> {
+    fn string(&mut self) -> Result<String, Mistake> {
         let opening = self.at;
         self.at += 1;
         let mut string = String::new();
         loop {
             let rest = &self.text[self.at..];
             let plain = &rest[..plain_length(rest.as_bytes())];
-            match (keep, string.is_empty()) {
-                // Most strings have no escape, and so are made in one step.
-                (true, true) => string = plain.into(),
-                (true, false) => string.push_str(plain),
-                (false, _) => {}
-            }
+            string.push_str(plain);
             self.at += plain.len();
             match self.peek() {
                 Some(b'"') => break self.at += 1,
-                Some(b'\\') => string.extend(Some(self.escape()?).filter(|_| keep)),
+                Some(b'\\') => string.push(self.escape()?),
                 None | Some(b'\n' | b'\r') => {
-                    return Err(Flaw::new(
+                    return Err(Mistake::new(
                         opening,
                         "this string does not end on its line; add the closing \"",
                     ));
                 }
                 Some(byte) => {
-                    return Err(Flaw::new(
+                    return Err(Mistake::new(
                         self.at,
                         format!("a raw control character in a string; write \\u{byte:04x}"),
                     ));
@@ -337,9 +286,9 @@ impl Reader<'_> {
         Ok(string)
     }
 
-    fn escape(&mut self) -> Result<char, Flaw> {
+    fn escape(&mut self) -> Result<char, Mistake> {
         let start = self.at;
-        let wrong = || Flaw::new(start, r"not a JSON escape; write a backslash as \\");
+        let wrong = || Mistake::new(start, r"not a JSON escape; write a backslash as \\");
         let letter = *self.text.as_bytes().get(start + 1).ok_or_else(wrong)?;
         if let Some(index) = br#""\/bfnrt"#.iter().position(|known| *known == letter) {
             self.at += 2;
@@ -352,7 +301,7 @@ impl Reader<'_> {
             self.at += 6;
         }
         Ok(char::from_u32(code).unwrap_or_else(|| {
-            self.flaws.push(Flaw::new(
+            self.mistakes.push(Mistake::new(
                 start,
                 "half of a surrogate pair is not a character; remove it or add the other half",
             ));

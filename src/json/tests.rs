@@ -53,7 +53,7 @@ fn damaged_text_is_refused_at_a_real_place_or_reads_as_a_stable_value() {
         }
         match parse(&bytes) {
             Ok(json) => assert_eq!(parse(json.line().as_bytes()), Ok(json)),
-            Err(flaw) => assert!(describe("f", &bytes, vec![flaw]).starts_with("f:")),
+            Err(mistake) => assert!(describe("f", &bytes, vec![mistake]).starts_with("f:")),
         }
     }
 }
@@ -97,8 +97,8 @@ fn duplicates_are_found_in_large_objects_too() {
 fn places_count_characters_under_any_line_ending() {
     for ending in ["\n", "\r\n", "\r"] {
         let text = format!("\u{feff}[{ending}\"é\" x]");
-        let flaw = parse(text.as_bytes()).unwrap_err();
-        assert!(describe("f", text.as_bytes(), vec![flaw]).starts_with("f:2:5: "));
+        let mistake = parse(text.as_bytes()).unwrap_err();
+        assert!(describe("f", text.as_bytes(), vec![mistake]).starts_with("f:2:5: "));
     }
 }
 

@@ -115,16 +115,16 @@ impl Connection<'_> {
     }
 
     fn take_message(&mut self, line: &[u8]) {
-        let (message, flaws) = match json::parse_loosely(line) {
+        let (message, mistakes) = match json::parse_loosely(line) {
             _ if line.is_empty() => return,
             Ok(read) => read,
-            Err(flaw) => (Json::default(), vec![flaw]),
+            Err(mistake) => (Json::default(), vec![mistake]),
         };
-        if let Some(flaw) = flaws.into_iter().next() {
+        if let Some(mistake) = mistakes.into_iter().next() {
             return self.refuse(
                 protocol::id_of(&message),
                 protocol::PARSE_ERROR,
-                &json::describe("message", line, vec![flaw]),
+                &json::describe("message", line, vec![mistake]),
             );
         }
         let batch = message

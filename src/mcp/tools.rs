@@ -252,7 +252,7 @@ fn cron_create(project: &Project, arguments: &Json, maker: Option<String>) -> Re
 
 /// Counts first, then the table and the findings, as far as they fit.
 pub fn status(project: &Project) -> Result<String> {
-    let (registry, state) = (Registry::load(project)?, State::skim(project)?);
+    let (registry, state) = (Registry::load(project)?, State::load(project)?);
     let overview = Overview::live(project, &registry, &state)?;
     let table = report::table(&overview, report::unpainted);
     let shown = text::head(&table, MAX_STATUS_BYTES);

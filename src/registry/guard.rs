@@ -1,18 +1,13 @@
 //! The word guard and `policy`: a lint on commands that look like actions. Confinement does the enforcing.
 
 use crate::json::quote;
+use crate::python_tool;
 
 const OUTWARD: &[&str] = &[
     "push", "upload", "post", "comment", "submit", "deploy", "approve", "launch", "release", "add",
-    "render", "pin", "unpin", "record", "modal", "publish", "install", "commit",
+    "render", "pin", "unpin", "record", "publish", "install", "commit",
 ];
 const OUTWARD_FLAGS: &[&str] = &["--approve", "--push", "--upload", "--post", "--submit"];
-const KIT_OUTWARD: &[&str] = &[
-    "hfsync",
-    "zerogpu",
-    "submission_release",
-    "record-submitted",
-];
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh"];
 
 /// The registry's own rules for commands.
@@ -36,8 +31,6 @@ impl Policy {
                 "the command starts with no prefix in policy.allow; change it, or add its prefix there".into(),
             ));
         }
-        let is_kit = matches!(command, [python, flag, module, ..]
-            if python == "{python}" && flag == "-m" && (module == "kit" || module.starts_with("kit.")));
         let script = script_index(command);
         for (index, argument) in command.iter().enumerate() {
             let script_words = if script == Some(index) {
@@ -51,13 +44,9 @@ impl Policy {
                     .filter(|_| word.starts_with('-'))
                     .map_or(word, |(flag, _)| flag);
                 let is_listed = |list: &[String]| is_among(name, list) || is_among(word, list);
-                let module = name
-                    .get(..4)
-                    .filter(|start| start.eq_ignore_ascii_case("kit."))
-                    .map_or(name, |_| &name[4..]);
                 let is_outward = is_among(name, OUTWARD)
                     || is_among(name, OUTWARD_FLAGS)
-                    || (is_kit && is_among(module, KIT_OUTWARD));
+                    || python_tool::is_outward(command, name);
                 if is_listed(&self.deny) {
                     objections.push((
                         index,

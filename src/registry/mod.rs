@@ -103,7 +103,7 @@ impl Registry {
         };
         validate::registry(&bytes)
             .map(Some)
-            .map_err(|flaws| Error::file(json::describe(&project.show(path), &bytes, flaws)))
+            .map_err(|mistakes| Error::file(json::describe(&project.show(path), &bytes, mistakes)))
     }
 
     /// The places in [`Registry::routines`] of the routines called `names`.

@@ -2,7 +2,7 @@
 
 use super::guard::Policy;
 use super::{Cadence, Handoff, Registry, Routine};
-use crate::json::{self, Flaw, Json, Value, quote};
+use crate::json::{self, Json, Mistake, Value, quote};
 use crate::text;
 use std::collections::HashSet;
 
@@ -31,22 +31,22 @@ const ROUTINE_KEYS: &[&str] = &[
 const NAME_RULE: &str =
     "lower case letters, digits and -, at most 40, starting with a letter or digit";
 
-pub fn registry(bytes: &[u8]) -> Result<Registry, Vec<Flaw>> {
-    let (top, flaws) = json::parse_loosely(bytes).map_err(|flaw| vec![flaw])?;
+pub fn registry(bytes: &[u8]) -> Result<Registry, Vec<Mistake>> {
+    let (top, mistakes) = json::parse_loosely(bytes).map_err(|mistake| vec![mistake])?;
     let mut checker = Checker {
-        flaws,
+        mistakes,
         subject: None,
     };
     let registry = checker.registry(&top);
-    if checker.flaws.is_empty() {
+    if checker.mistakes.is_empty() {
         Ok(registry)
     } else {
-        Err(checker.flaws)
+        Err(checker.mistakes)
     }
 }
 
 struct Checker<'a> {
-    flaws: Vec<Flaw>,
+    mistakes: Vec<Mistake>,
     /// The routine being read.
     subject: Option<&'a str>,
 }
@@ -58,7 +58,7 @@ impl<'a> Checker<'a> {
             .map(|name| format!("routine {name}: "))
             .unwrap_or_default()
             + &message;
-        self.flaws.push(Flaw {
+        self.mistakes.push(Mistake {
             at: at as usize,
             message,
         });

@@ -68,11 +68,8 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// The error is the field that has the wrong type. If `json` was skimmed from a source, a pass gets no output.
-    pub(crate) fn from_json(
-        mut json: Json,
-        skimmed_from: Option<&[u8]>,
-    ) -> Result<Outcome, &'static str> {
+    /// The error is the field that has the wrong type.
+    pub(crate) fn from_json(mut json: Json) -> Result<Outcome, &'static str> {
         let mut switch = |key| json.take_as(key, |json| json.as_bool());
         let (confined, could_not_start, has_log) = (
             switch("confined")?,
@@ -80,10 +77,7 @@ impl Outcome {
             switch("has_log")?,
         );
         let status = json.take_as("status", Status::from_json)?.ok_or("status")?;
-        let output = match skimmed_from.filter(|_| status != Status::Ok) {
-            Some(source) => json.take("output").and_then(|output| output.reread(source)),
-            None => json.take("output"),
-        };
+        let output = json.take("output");
         Ok(Outcome {
             status,
             code: json.take_as("code", |json| json.as_i64()?.try_into().ok())?,

@@ -40,15 +40,6 @@ pub struct Entry {
 impl State {
     /// Reads the project's results. Before the first run there are none.
     pub fn load(project: &Project) -> Result<State> {
-        State::read(project, false)
-    }
-
-    /// Without the output of passes, which is most of the file and which an idle call never shows. Not for saving.
-    pub(crate) fn skim(project: &Project) -> Result<State> {
-        State::read(project, true)
-    }
-
-    fn read(project: &Project, skims: bool) -> Result<State> {
         let bytes = project
             .store
             .open()?
@@ -63,17 +54,13 @@ impl State {
             damage: vec![format!("{cause}; its results count as never run")],
             ..State::default()
         };
-        let mut top = match if skims {
-            json::skim(&bytes, "output")
-        } else {
-            json::parse(&bytes)
-        } {
+        let mut top = match json::parse(&bytes) {
             Ok(top) => top,
-            Err(flaw) => {
+            Err(mistake) => {
                 return Ok(damaged(json::describe(
                     &format!("damaged {}", place()),
                     &bytes,
-                    vec![flaw],
+                    vec![mistake],
                 )));
             }
         };
@@ -101,7 +88,7 @@ impl State {
             ..State::default()
         };
         for member in members {
-            match Entry::from_json(member.json, skims.then_some(&bytes)) {
+            match Entry::from_json(member.json) {
                 Ok(entry) => drop(state.entries.insert(member.key, entry)),
                 Err(field) => state.damage.push(format!(
                     "damaged entry {} in {}: {field} has the wrong type; it counts as never run",
@@ -212,21 +199,15 @@ impl State {
 }
 
 impl Entry {
-    fn from_json(
-        mut json: Json,
-        skimmed_from: Option<&[u8]>,
-    ) -> std::result::Result<Entry, &'static str> {
+    fn from_json(mut json: Json) -> std::result::Result<Entry, &'static str> {
         if !json.is_object() {
             return Err("the entry");
         }
         Ok(Entry {
-            last: json
-                .take("last")
-                .map(|json| Outcome::from_json(json, skimmed_from))
-                .transpose()?,
+            last: json.take("last").map(Outcome::from_json).transpose()?,
             unresolved: json
                 .take("unresolved")
-                .map(|json| Outcome::from_json(json, skimmed_from))
+                .map(Outcome::from_json)
                 .transpose()?,
             last_attempt: json.take_as("last_attempt", Json::into_string)?,
             last_completed: json.take_as("last_completed", Json::into_string)?,

@@ -60,7 +60,7 @@ impl Supervisor {
     pub fn result(&mut self) -> Option<Outcome> {
         let mut line = String::new();
         self.channel.read_line(&mut line).ok()?;
-        Outcome::from_json(json::parse(line.as_bytes()).ok()?, None).ok()
+        Outcome::from_json(json::parse(line.as_bytes()).ok()?).ok()
     }
 
     /// Tells it to stop without waiting, so that several can clean up at once.

@@ -1,5 +1,6 @@
 //! Which variables a routine must not see, and masking their values in its output.
 
+use crate::python_tool;
 use crate::repo::git::REPOSITORY_VARIABLES;
 use crate::text::head;
 use std::ffi::OsString;
@@ -34,7 +35,7 @@ const SECRET_PARTS: &[&str] = &[
 /// These lead to credentials or act on a CI job, but are not secret themselves.
 const REMOVED: &[&str] = &[
     "SSH_AUTH_SOCK",
-    "KIT_ALLOW_MODAL",
+    python_tool::SPENDING_SWITCH,
     "GIT_SSH",
     "GIT_SSH_COMMAND",
     "KUBECONFIG",
@@ -140,7 +141,7 @@ impl Credentials {
 
 fn is_secret_name(upper: &str) -> bool {
     let mut parts = upper.split(|character: char| !character.is_ascii_alphabetic());
-    upper.starts_with("MODAL_")
+    upper.starts_with(python_tool::SECRET_PREFIX)
         || SECRET_ANYWHERE.iter().any(|word| upper.contains(word))
         || (upper != "PWD" && parts.any(|part| SECRET_PARTS.contains(&part)))
 }

@@ -12,7 +12,7 @@ use std::path::Path;
 pub const ROUTINE_NAME: &str = "ROUTINES_ROUTINE";
 
 const ALWAYS_SET: &[(&str, &str)] = &[
-    ("SCROLLS_ROUTINE", "1"),
+    crate::python_tool::ROUTINE_MARKER,
     ("GIT_TERMINAL_PROMPT", "0"),
     ("PYTHONUNBUFFERED", "1"),
     ("TERM", "dumb"),

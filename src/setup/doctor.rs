@@ -238,7 +238,7 @@ impl Doctor<'_> {
     }
 
     fn state(&mut self, registry: &Registry) {
-        let Some(state) = self.require(State::skim(self.project)) else {
+        let Some(state) = self.require(State::load(self.project)) else {
             return;
         };
         let path = self.project.store.path();

@@ -6,6 +6,7 @@ use super::{launcher, workflow};
 use crate::agents::wiring::{Content, Launcher, Wiring, our_hook, typed_from_top};
 use crate::agents::{AGENTS, Agent, trust};
 use crate::error::{Result, refuse};
+use crate::python_tool::{self, HOOK_NAME};
 use crate::registry::program;
 use crate::repo::Project;
 use crate::repo::git;
@@ -234,21 +235,12 @@ fn detected(root: &Path) -> Vec<&'static Agent> {
 /// Advice for each hook that still starts the Python tool.
 pub fn python_hooks(project: &Project) -> Vec<String> {
     let has_one = |path: &&str| {
-        UserFile::read(project, Path::new(path)).is_ok_and(|file| {
-            file.text.is_some_and(|text| {
-                text.contains("kit routines run") || text.contains("kit.routines run")
-            })
-        })
+        UserFile::read(project, Path::new(path))
+            .is_ok_and(|file| file.text.is_some_and(|text| python_tool::has_hook(&text)))
     };
-    let paths = [
-        ".claude/settings.json",
-        ".claude/settings.local.json",
-        ".codex/hooks.json",
-    ]
-    .into_iter()
-    .filter(has_one);
+    let paths = python_tool::HOOK_FILES.into_iter().filter(has_one);
     paths
-        .map(|path| format!("remove the `kit routines` hook from {path}: it would run the same checks, unconfined"))
+        .map(|path| format!("remove the `{HOOK_NAME}` hook from {path}: it would run the same checks, unconfined"))
         .collect()
 }
 

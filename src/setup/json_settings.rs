@@ -1,7 +1,7 @@
 //! Puts our entries into an agent's JSON settings and takes them out, leaving every other byte.
 
 use crate::agents::wiring::{is_our_server, makes_all, our_hook};
-use crate::json::{self, Flaw, Json, Member, edit};
+use crate::json::{self, Json, Member, Mistake, edit};
 
 const SERVER: &str = "routines";
 const SECTIONS: [&str; 2] = ["hooks", "mcpServers"];
@@ -11,7 +11,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    fn parse(&self, text: &str) -> Result<Json, Flaw> {
+    fn parse(&self, text: &str) -> Result<Json, Mistake> {
         let top = if self.comments {
             json::parse_with_comments(text.as_bytes())
         } else {
@@ -20,12 +20,12 @@ impl Settings {
         if top.is_object() {
             Ok(top)
         } else {
-            Err(flaw(&top, "the settings must be an object".into()))
+            Err(mistake(&top, "the settings must be an object".into()))
         }
     }
 
     /// The commands of all hooks in `text`.
-    pub fn hook_commands(&self, text: &str) -> Result<Vec<String>, Flaw> {
+    pub fn hook_commands(&self, text: &str) -> Result<Vec<String>, Mistake> {
         Ok(if is_blank(text) {
             Vec::new()
         } else {
@@ -34,7 +34,7 @@ impl Settings {
     }
 
     /// `text` with `template` in it. Entries that already make those calls stay as the user has tuned them.
-    pub fn add(&self, text: &str, template: &Json) -> Result<String, Flaw> {
+    pub fn add(&self, text: &str, template: &Json) -> Result<String, Mistake> {
         let section = template.members().last().map_or("", |member| &member.key);
         let present = if is_blank(text) {
             Vec::new()
@@ -69,11 +69,11 @@ impl Settings {
     }
 
     /// `text` without our entries and the containers that held nothing else. It is empty if nothing else was there.
-    pub fn strip(&self, text: &str) -> Result<String, Flaw> {
+    pub fn strip(&self, text: &str) -> Result<String, Mistake> {
         self.strip_sections(text, &SECTIONS)
     }
 
-    fn strip_sections(&self, text: &str, sections: &[&str]) -> Result<String, Flaw> {
+    fn strip_sections(&self, text: &str, sections: &[&str]) -> Result<String, Mistake> {
         let mut text = String::from(text);
         while !is_blank(&text) {
             let top = self.parse(&text)?;
@@ -102,8 +102,8 @@ impl Settings {
     }
 }
 
-fn flaw(json: &Json, message: String) -> Flaw {
-    Flaw {
+fn mistake(json: &Json, message: String) -> Mistake {
+    Mistake {
         at: json.start as usize,
         message,
     }
@@ -204,20 +204,20 @@ fn plan<'a>(
     template: &'a Json,
     path: &mut Vec<&'a str>,
     additions: &mut Vec<Addition<'a>>,
-) -> Result<(), Flaw> {
+) -> Result<(), Mistake> {
     for (key, wanted) in items(template) {
         let Some((key, found)) = key.and_then(|key| Some((key, existing.get(key)?))) else {
             additions.push((path.clone(), key, wanted));
             continue;
         };
         if key == SERVER {
-            return Err(flaw(
+            return Err(mistake(
                 found,
                 format!("another server is called \"{key}\"; rename it, or leave out --mcp"),
             ));
         }
         if std::mem::discriminant(&found.value) != std::mem::discriminant(&wanted.value) {
-            return Err(flaw(
+            return Err(mistake(
                 found,
                 format!("\"{key}\" has the wrong type for this agent's settings; correct it"),
             ));

@@ -1,6 +1,6 @@
 //! Blocks of ours in text files: a marked paragraph, and a whole file that carries its own fingerprint.
 
-use crate::json::Flaw;
+use crate::json::Mistake;
 use crate::text::{fingerprint, line_ending};
 use std::ops::Range;
 
@@ -33,7 +33,7 @@ pub fn remove_block(text: &str, block: Range<usize>) -> String {
     [shorter.unwrap_or(before), &text[block.end..]].concat()
 }
 
-fn paragraph(text: &str) -> Result<Option<Range<usize>>, Flaw> {
+fn paragraph(text: &str) -> Result<Option<Range<usize>>, Mistake> {
     // A mark that the user's own sentence quotes is not one.
     let is_alone = |(at, mark): &(usize, &str)| {
         text[..*at]
@@ -48,7 +48,7 @@ fn paragraph(text: &str) -> Result<Option<Range<usize>>, Flaw> {
     let Some((start, _)) = text.match_indices(BEGIN).find(is_alone) else {
         return Ok(None);
     };
-    let unclosed = Flaw {
+    let unclosed = Mistake {
         at: start,
         message: format!("this mark has no line {END} after it; add it"),
     };
@@ -60,7 +60,7 @@ fn paragraph(text: &str) -> Result<Option<Range<usize>>, Flaw> {
     Ok(Some(start..end + END.len()))
 }
 
-pub fn add_paragraph(text: &str, body: &str) -> Result<String, Flaw> {
+pub fn add_paragraph(text: &str, body: &str) -> Result<String, Mistake> {
     let block = format!("{BEGIN}\n\n{body}\n\n{END}");
     Ok(match paragraph(text)? {
         // A formatter may have wrapped it anew.
@@ -81,7 +81,7 @@ pub fn add_paragraph(text: &str, body: &str) -> Result<String, Flaw> {
     })
 }
 
-pub fn strip_paragraph(text: &str) -> Result<String, Flaw> {
+pub fn strip_paragraph(text: &str) -> Result<String, Mistake> {
     let Some(old) = paragraph(text)? else {
         return Ok(text.into());
     };
@@ -95,14 +95,14 @@ fn stamped(body: &str) -> String {
     format!("{STAMP}{}\n{body}", fingerprint([body]))
 }
 
-pub fn write_file(text: &str, body: &str) -> Result<String, Flaw> {
+pub fn write_file(text: &str, body: &str) -> Result<String, Mistake> {
     if strip_file(text).is_empty() {
         Ok(stamped(body).replace('\n', line_ending(text)))
     } else if text.starts_with(STAMP) {
         // Ours, and edited since.
         Ok(text.into())
     } else {
-        Err(Flaw {
+        Err(Mistake {
             at: 0,
             message: "`routines init` did not write this file; rename it, or leave out --ci".into(),
         })

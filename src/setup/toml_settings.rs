@@ -5,7 +5,7 @@
 
 use super::marked;
 use crate::agents::wiring::{is_our_server, makes_all, our_hook};
-use crate::json::{self, Flaw, Json};
+use crate::json::{self, Json, Mistake};
 use std::ops::Range;
 
 const SERVER: &str = "mcp_servers.routines";
@@ -77,12 +77,12 @@ impl Table<'_> {
 }
 
 /// What the hooks call, and the server of our name.
-pub fn calls(text: &str) -> Result<Vec<String>, Flaw> {
+pub fn calls(text: &str) -> Result<Vec<String>, Mistake> {
     Ok(outline(text)?.iter().filter_map(Table::call).collect())
 }
 
 /// `text` with `tables`, which all have one name, at its end.
-pub fn add(text: &str, tables: &str) -> Result<String, Flaw> {
+pub fn add(text: &str, tables: &str) -> Result<String, Mistake> {
     let present = calls(text)?;
     if makes_all(&present, &calls(tables)?) {
         return Ok(text.into());
@@ -91,7 +91,7 @@ pub fn add(text: &str, tables: &str) -> Result<String, Flaw> {
     let Some(ours) = outline(tables)?.pop() else {
         return Ok(text);
     };
-    let clash = |at| Flaw {
+    let clash = |at| Mistake {
         at,
         message: format!(
             "this defines {} in a way that cannot be added to; remove or rename it",
@@ -128,7 +128,7 @@ pub fn add(text: &str, tables: &str) -> Result<String, Flaw> {
     Ok(marked::append_block(&text, tables))
 }
 
-pub fn strip(text: &str) -> Result<String, Flaw> {
+pub fn strip(text: &str) -> Result<String, Mistake> {
     let tables = outline(text)?;
     let has_subtable = tables
         .iter()
@@ -147,13 +147,13 @@ fn is_within(key: &str, outer: &str) -> bool {
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
-fn outline(text: &str) -> Result<Vec<Table<'_>>, Flaw> {
+fn outline(text: &str) -> Result<Vec<Table<'_>>, Mistake> {
     let (mut tables, mut table) = (Vec::new(), Table::default());
     let mut start = text.len() - text.trim_start_matches('\u{feff}').len();
     while start < text.len() {
         let (code_end, equals, end) = statement(text, start)?;
         let code = text[start..code_end].trim();
-        let not_toml = || Flaw {
+        let not_toml = || Mistake {
             at: start,
             message: "not TOML: expected [table] or key = value".into(),
         };
@@ -206,14 +206,14 @@ fn plain_key(key: &str) -> Option<String> {
 }
 
 /// For the statement at `start`: where its code ends, its first `=`, and where its last line ends.
-fn statement(text: &str, start: usize) -> Result<(usize, Option<usize>, usize), Flaw> {
+fn statement(text: &str, start: usize) -> Result<(usize, Option<usize>, usize), Mistake> {
     let (bytes, mut at, mut depth, mut equals) = (text.as_bytes(), start, 0, None);
     let line_end = |at: usize| {
         text[at..]
             .find('\n')
             .map_or(text.len(), |length| at + length + 1)
     };
-    let unclosed = || Flaw {
+    let unclosed = || Mistake {
         at: start,
         message: "not TOML: a string or bracket here is not closed".into(),
     };

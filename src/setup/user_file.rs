@@ -5,7 +5,7 @@ use super::undo::Undo;
 use super::{marked, toml_settings};
 use crate::agents::wiring::{Content, Wiring};
 use crate::error::{Context, Error, Result, refuse};
-use crate::json::{self, Flaw};
+use crate::json::{self, Mistake};
 use crate::repo::Project;
 use crate::sys::files::{self, Staged};
 use std::fs;
@@ -43,8 +43,8 @@ impl<'a> UserFile<'a> {
         }
         let bytes = files::read(&real, MAX_BYTES).on("read", &whole)?;
         let decode = |bytes: Vec<u8>| {
-            json::decode(&bytes).map(String::from).map_err(|flaw| {
-                Error::file(json::describe(&project.show(&whole), &bytes, vec![flaw]))
+            json::decode(&bytes).map(String::from).map_err(|mistake| {
+                Error::file(json::describe(&project.show(&whole), &bytes, vec![mistake]))
             })
         };
         Ok(UserFile {
@@ -58,13 +58,13 @@ impl<'a> UserFile<'a> {
         self.text.as_deref().unwrap_or_default()
     }
 
-    fn explain<T>(&self, result: std::result::Result<T, Flaw>) -> Result<T> {
-        result.map_err(|mut flaw| {
-            flaw.at = flaw.at.min(self.present().len());
+    fn explain<T>(&self, result: std::result::Result<T, Mistake>) -> Result<T> {
+        result.map_err(|mut mistake| {
+            mistake.at = mistake.at.min(self.present().len());
             Error::file(json::describe(
                 &self.project.show(&self.path),
                 self.present().as_bytes(),
-                vec![flaw],
+                vec![mistake],
             ))
         })
     }
