@@ -1,5 +1,6 @@
 //! Printing: colour and a live line on a terminal, plain text in a pipe, and no stray commands under GitHub Actions.
 
+use super::exit::Ending;
 use crate::error::{Context, Result};
 use crate::report::github;
 use crate::report::{Painter, unpainted};
@@ -7,43 +8,49 @@ use crate::results::outcome::Status;
 use crate::sys::streams::{Stream, terminal_columns};
 use crate::text;
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::os::fd::AsFd;
 use std::time::Duration;
 
 const ERASE_LINE: &str = "\r\x1b[K";
 
-pub fn write(stream: Stream, text: &str) -> io::Result<()> {
+pub fn write(mut stream: Stream, text: &str) -> io::Result<()> {
     if github::is_active() {
-        stream.file().write_all(github::defuse(text).as_bytes())
+        stream.write_all(github::defuse(text).as_bytes())
     } else {
-        stream.file().write_all(text.as_bytes())
+        stream.write_all(text.as_bytes())
     }
 }
 
-/// Prints a command's answer and gives exit code 0. A reader that has left is no error.
-pub fn print(text: &str) -> Result<u8> {
+/// Prints on standard output. A reader that has left, as `head` does, is no error.
+pub fn print(text: &str) -> Result<()> {
     match write(Stream::Output, text) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).to("print"),
-        _ => Ok(0),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.to("print"),
     }
+}
+
+/// Prints the whole answer of a command that has nothing left to do.
+pub fn answer(text: &str) -> Result<Ending> {
+    print(text)?;
+    Ok(Ending::Done)
 }
 
 /// Prints each line of `message` on standard error, under our name.
 pub fn warn(message: &str) {
-    let line = |line: &str| {
-        if line.starts_with("usage: ") {
-            format!("{line}\n")
+    let mut text = String::new();
+    for line in text::visible(message).lines() {
+        let label = if line.starts_with("usage: ") {
+            ""
         } else {
-            format!("routines: {line}\n")
-        }
-    };
-    let _ = write(
-        Stream::Error,
-        &text::visible(message).lines().map(line).collect::<String>(),
-    );
+            "routines: "
+        };
+        text += &format!("{label}{line}\n");
+    }
+    let _ = write(Stream::Error, &text);
 }
 
 fn is_terminal() -> bool {
-    Stream::Output.file().is_terminal()
+    Stream::Output.as_fd().is_terminal()
         && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb")
 }
 
@@ -82,22 +89,18 @@ impl Progress {
     }
 
     pub fn show_running(&mut self, running: &[(&str, Duration)]) {
-        if self.is_live {
-            let each: Vec<_> = running
-                .iter()
-                .map(|(name, elapsed)| format!("{name} {:.1} s", elapsed.as_secs_f64()))
-                .collect();
-            // A line that wraps cannot be erased.
-            let line = format!("  running {}", each.join(", "));
-            let _ = write(
-                Stream::Output,
-                &format!(
-                    "{ERASE_LINE}{}",
-                    text::head(&line, terminal_columns().unwrap_or(80) - 1)
-                ),
-            );
-            self.has_live_line = true;
+        if !self.is_live {
+            return;
         }
+        let mut each = Vec::new();
+        for (name, elapsed) in running {
+            each.push(format!("{name} {:.1} s", elapsed.as_secs_f64()));
+        }
+        let line = format!("  running {}", each.join(", "));
+        // A line that wraps cannot be erased.
+        let fitting = text::head(&line, terminal_columns().unwrap_or(80) - 1);
+        let _ = write(Stream::Output, &format!("{ERASE_LINE}{fitting}"));
+        self.has_live_line = true;
     }
 
     pub fn clear(&mut self) {

@@ -1,66 +1,121 @@
-//! The `cron` commands.
+//! The `cron` commands. A prompt counts as delivered only once it has been printed.
 
+use super::command::{CreateArgs, Format, NextArgs, Prompt};
 use super::console;
-use super::parse::Call;
-use crate::cron::create::{MAX_PROMPT_BYTES, Request, When};
+use super::exit::Ending;
+use crate::cron::create::{MAX_PROMPT_BYTES, Request};
 use crate::cron::delivery::Claimant;
-use crate::cron::expression::Expression;
 use crate::cron::schedule::Schedule;
 use crate::cron::store::{self, Tasks};
 use crate::cron::{self, listing};
 use crate::error::{Context, Error, Result, refuse};
 use crate::json::{self, quote};
+use crate::repo::Project;
 use crate::sys::streams::Stream;
 use crate::time::Time;
 use std::io::Read;
 use std::time::{Duration, Instant};
 
-const MAX_COUNT: usize = 100_000;
 /// Enough of an oversize prompt is read to say how large it is.
 const MAX_INPUT_BYTES: u64 = 1 << 20;
 
-fn given_session(call: &Call) -> Result<Option<String>> {
-    match call.text("--session") {
-        Some(id) if !cron::is_session_id(id) => {
-            refuse!(Usage, "--session must be at most 256 bytes")
+pub fn create(project: &Project, args: CreateArgs) -> Result<Ending> {
+    let prompt = match args.prompt {
+        Prompt::Given(text) => text.into(),
+        Prompt::FromStandardInput => read_prompt()?,
+    };
+    let request = Request {
+        when: args.when,
+        prompt: &prompt,
+        keep: args.keep,
+        pin: args.pin,
+        maker: cron::ambient_session(),
+    };
+    let receipt = cron::create::create(project, request)?;
+    console::answer(&(receipt + "\n"))
+}
+
+pub fn list(project: &Project, format: Format) -> Result<Ending> {
+    let now = Time::now()?;
+    let tasks = Tasks::read(project, now)?;
+    match format {
+        Format::Text => console::answer(&(listing::text(&tasks, now) + "\n")),
+        Format::Json => {
+            if cron::is_disabled() {
+                console::warn(listing::FIRING_IS_OFF);
+            }
+            console::answer(&listing::json(&tasks, now).pretty())
         }
-        id => Ok(id.map(String::from)),
     }
 }
 
-pub fn create(call: &Call) -> Result<u8> {
-    let (when, prompt) = match (call.text("--in"), &call.operands[..]) {
-        (Some(duration), [prompt]) => (When::In(duration), *prompt),
-        (None, [expression, prompt]) => (
-            When::Cron {
-                expression,
-                recurring: !call.has("--once"),
-            },
-            *prompt,
-        ),
-        _ => refuse!(
+pub fn delete(project: &Project, id: &str) -> Result<Ending> {
+    let receipt = store::delete(project, id)?;
+    console::answer(&(receipt + "\n"))
+}
+
+pub fn poll(project: &Project, session: Option<String>) -> Result<Ending> {
+    let session = session.or_else(cron::ambient_session);
+    let tasks = Tasks::read(project, Time::now()?)?;
+    Claimant::unlimited(session.as_deref()).claim(project, &tasks, &mut print_prompts)?;
+    Ok(Ending::Done)
+}
+
+pub fn wait(
+    project: &Project,
+    session: Option<String>,
+    timeout: Option<Duration>,
+) -> Result<Ending> {
+    if cron::is_disabled() {
+        console::warn(listing::FIRING_IS_OFF);
+        return Ok(Ending::Done);
+    }
+    let session = session.or_else(cron::ambient_session);
+    let began = Instant::now();
+    let time_left = |_| {
+        timeout
+            .unwrap_or(Duration::MAX)
+            .checked_sub(began.elapsed())
+    };
+    let claimant = Claimant::unlimited(session.as_deref());
+    cron::wait::wait(
+        project,
+        &claimant,
+        &Stream::Output.file(),
+        &|| true,
+        &time_left,
+        &mut print_prompts,
+    )?;
+    Ok(Ending::Done)
+}
+
+pub fn next(args: &NextArgs) -> Result<Ending> {
+    let mut after = match args.after {
+        Some(time) => time,
+        None => Time::now()?,
+    };
+    let schedule = Schedule::local(&args.expression);
+    let mut fires = String::new();
+    for _ in 0..args.count {
+        let Some(fire) = schedule.next(after) else {
+            break;
+        };
+        fires += &(fire.local(false) + "\n");
+        after = fire;
+    }
+    if fires.is_empty() {
+        refuse!(
             Usage,
-            "give EXPR and PROMPT, or --in DURATION and PROMPT; see routines cron create --help"
-        ),
-    };
-    let prompt = if prompt == "-" {
-        read_prompt()?
-    } else {
-        prompt.into()
-    };
-    let request = Request {
-        when,
-        prompt: &prompt,
-        keep: call.has("--keep"),
-        pin: given_session(call)?,
-        maker: cron::ambient_session(),
-    };
-    console::print(&(cron::create::create(&call.project()?, request)? + "\n"))
+            "Cron expression {} never fires: it has no fire within 5 years, or after; check its day and month.",
+            quote(&args.expression.text)
+        );
+    }
+    console::answer(&fires)
 }
 
 fn read_prompt() -> Result<String> {
     let mut bytes = Vec::new();
-    (&*Stream::Input.file())
+    Stream::Input
         .take(MAX_INPUT_BYTES)
         .read_to_end(&mut bytes)
         .to("read the prompt")?;
@@ -75,86 +130,8 @@ fn read_prompt() -> Result<String> {
     Ok(prompt.trim_start_matches('\u{feff}').into())
 }
 
-pub fn list(call: &Call) -> Result<u8> {
-    let now = Time::now()?;
-    let tasks = Tasks::read(&call.project()?, now)?;
-    if !call.has("--json") {
-        return console::print(&(listing::text(&tasks, now) + "\n"));
-    }
-    if cron::is_disabled() {
-        console::warn(listing::FIRING_IS_OFF);
-    }
-    console::print(&listing::json(&tasks, now).pretty())
-}
-
-pub fn delete(call: &Call) -> Result<u8> {
-    console::print(&(store::delete(&call.project()?, call.operands[0])? + "\n"))
-}
-
-fn hand_over(envelopes: &str) -> Result<()> {
+/// Unlike other output, a reader that has left is an error here.
+fn print_prompts(envelopes: &str) -> Result<()> {
     console::write(Stream::Output, &format!("{envelopes}\n"))
         .to("print the prompts, which stay due")
-}
-
-pub fn poll(call: &Call) -> Result<u8> {
-    let session = given_session(call)?.or_else(cron::ambient_session);
-    let project = call.project()?;
-    Claimant::unlimited(session.as_deref())
-        .claim(
-            &project,
-            &Tasks::read(&project, Time::now()?)?,
-            &mut hand_over,
-        )
-        .map(|_| 0)
-}
-
-pub fn wait(call: &Call) -> Result<u8> {
-    let (session, timeout, began) = (
-        given_session(call)?.or_else(cron::ambient_session),
-        call.seconds("--timeout")?,
-        Instant::now(),
-    );
-    if cron::is_disabled() {
-        console::warn(listing::FIRING_IS_OFF);
-        return Ok(0);
-    }
-    let may_nap = |_| {
-        timeout
-            .unwrap_or(Duration::MAX)
-            .checked_sub(began.elapsed())
-    };
-    let claimant = Claimant::unlimited(session.as_deref());
-    cron::wait::wait(
-        &call.project()?,
-        &claimant,
-        &Stream::Output.file(),
-        &|| true,
-        &may_nap,
-        &mut hand_over,
-    )
-    .map(|_| 0)
-}
-
-pub fn next(call: &Call) -> Result<u8> {
-    let (expression, count) = (
-        Expression::parse(call.operands[0])?,
-        call.number("--count", 1..=MAX_COUNT)?.unwrap_or(1),
-    );
-    let after = call
-        .text("--after")
-        .map_or_else(Time::now, |time| Time::given_as("--after", time))?;
-    let schedule = Schedule::local(&expression);
-    let Some(first) = schedule.next(after) else {
-        refuse!(
-            Usage,
-            "Cron expression {} never fires: it has no fire within 5 years, or after; check its day and month.",
-            quote(&expression.text)
-        );
-    };
-    let fires = std::iter::successors(Some(first), |fire| schedule.next(*fire)).take(count);
-    console::print(
-        &fires
-            .map(|fire| fire.local(false) + "\n")
-            .collect::<String>(),
-    )
 }

@@ -1,9 +1,7 @@
-//! `--help` and the man page.
+//! `--help` and the man page. Both are made from the table, so they cannot drift from the parser.
 
-use super::console;
-use super::parse::Call;
-use super::table::{ABOUT, COMMANDS, Command, Flag, GLOBAL_FLAGS, commands_under};
-use crate::error::Result;
+use super::exit;
+use super::table::{self, ABOUT, COMMANDS, Flag, GLOBAL_FLAGS, Syntax};
 
 const VARIABLES: &[(&str, &str)] = &[
     ("ROUTINES_DISABLE=1", "Hooks do nothing"),
@@ -17,153 +15,153 @@ const VARIABLES: &[(&str, &str)] = &[
     ),
     ("NO_COLOR=1", "No colour on a terminal"),
 ];
-const EXIT_CODES: &[(&str, &str)] = &[
-    ("0", "Done; for run, no routine failed"),
-    ("1", "A routine or check failed, or doctor found a problem"),
-    (
-        "2",
-        "A wrong argument, a bad registry or an unusable state folder",
-    ),
-    ("3", "check handoff: something needs a look"),
-];
 
-/// Terms, each with what it means.
-type Rows = Vec<(String, String)>;
-
-fn flag_term(flag: &Flag) -> String {
-    format!("{} {}", flag.name, flag.value).trim_end().into()
+/// A term and what it means.
+struct Row {
+    term: String,
+    meaning: String,
 }
 
-fn with_choices(about: &str, choices: &[&str]) -> String {
-    if choices.is_empty() {
-        about.into()
-    } else {
-        format!("{about}: {}", choices.join(", "))
-    }
-}
-
-fn flag_rows(flags: &[Flag]) -> Rows {
-    flags
-        .iter()
-        .map(|flag| (flag_term(flag), with_choices(flag.about, flag.choices)))
-        .collect()
-}
-
-fn argument_rows(command: &Command) -> Rows {
-    let operands = command.operands.iter().map(|operand| {
-        (
-            operand.name.into(),
-            with_choices(operand.about, operand.choices),
-        )
-    });
-    operands.chain(flag_rows(command.flags)).collect()
-}
-
-fn fixed_rows(rows: &[(&str, &str)]) -> Rows {
-    rows.iter()
-        .map(|&(term, meaning)| (term.into(), meaning.into()))
-        .collect()
-}
-
-fn usage(topic: &str) -> String {
-    let Some(command) = COMMANDS.iter().find(|command| command.name == topic) else {
-        return format!(
-            "routines [-C DIR] [--registry FILE] [--state DIR] {}",
-            format!("{topic} COMMAND").trim_start()
-        );
-    };
-    let operands = command.operands.iter().map(|operand| {
-        if operand.is_optional {
-            format!(" [{}]", operand.name)
-        } else {
-            format!(" {}", operand.name)
+impl Row {
+    fn new(term: &str, about: &str, choices: &[&str]) -> Row {
+        let mut meaning = String::from(about);
+        if !choices.is_empty() {
+            meaning += &format!(": {}", choices.join(", "));
         }
-    });
-    let choice =
-        (!command.exclusive.is_empty()).then(|| format!(" [{}]", command.exclusive.join(" | ")));
-    let free_flags = command
-        .flags
-        .iter()
-        .filter(|flag| !command.exclusive.contains(&flag.name));
-    let flags = free_flags.map(|flag| {
-        format!(
-            " [{}]{}",
-            flag_term(flag),
-            if flag.repeats { "..." } else { "" }
-        )
-    });
-    format!(
-        "routines {topic}{}",
-        operands.chain(choice).chain(flags).collect::<String>()
-    )
+        Row {
+            term: term.into(),
+            meaning,
+        }
+    }
 }
 
 /// The line that follows a usage error.
-pub fn hint(topic: &str) -> String {
+pub fn usage_hint(topic: &str) -> String {
     format!("usage: {} (see --help)", usage(topic))
 }
 
-fn section(title: &str, rows: &Rows) -> String {
-    let width = rows.iter().map(|(term, _)| term.len()).max().unwrap_or(0);
-    let lines: String = rows
-        .iter()
-        .map(|(term, meaning)| format!("  {term:width$}  {meaning}\n"))
-        .collect();
-    if rows.is_empty() {
-        lines
-    } else {
-        format!("\n{title}:\n{lines}")
-    }
-}
-
+/// The help for a command, a group of commands, or with an empty `topic` the whole program.
 pub fn page(topic: &str) -> String {
-    let (usage, options) = (
-        usage(topic),
-        section("Options of every command", &flag_rows(GLOBAL_FLAGS)),
-    );
-    if let Some(command) = COMMANDS.iter().find(|command| command.name == topic) {
-        return format!(
-            "{}\n\nusage: {usage}\n{}{options}",
-            command.about,
-            section("Arguments", &argument_rows(command))
-        );
+    let usage = usage(topic);
+    let options = section("Options of every command", &flag_rows(GLOBAL_FLAGS));
+    if let Some(syntax) = table::find(topic) {
+        let arguments = section("Arguments", &argument_rows(syntax));
+        return format!("{}\n\nusage: {usage}\n{arguments}{options}", syntax.about);
     }
-    let commands = section(
-        "Commands",
-        &commands_under(topic)
-            .map(|command| (command.name.into(), command.about.into()))
-            .collect(),
-    );
-    format!(
-        "routines: {ABOUT}\n\nusage: {usage}\n{commands}{options}{}",
-        section("Variables", &fixed_rows(VARIABLES))
-    )
+    let mut rows = Vec::new();
+    for syntax in table::commands_under(topic) {
+        rows.push(Row::new(syntax.name, syntax.about, &[]));
+    }
+    let commands = section("Commands", &rows);
+    let variables = section("Variables", &variable_rows());
+    format!("routines: {ABOUT}\n\nusage: {usage}\n{commands}{options}{variables}")
 }
 
-pub fn man(_: &Call) -> Result<u8> {
-    let roff = |text: &str| format!("\\&{}", text.replace('\\', "\\e").replace('-', "\\-"));
-    let list = |rows: Rows| {
-        rows.iter()
-            .map(|(term, meaning)| format!(".TP\n.B {}\n{}\n", roff(term), roff(meaning)))
-            .collect::<String>()
+pub fn man_page() -> String {
+    let mut page = format!(
+        ".TH ROUTINES 1 \"\" \"routines {}\"\n.nh\n.ad l\n",
+        crate::VERSION
+    );
+    page += &format!(".SH NAME\nroutines \\- {ABOUT}\n");
+    page += &format!(".SH SYNOPSIS\n{}\n", roff(&usage("")));
+    page += ".SH OPTIONS\n";
+    page += &roff_list(&flag_rows(GLOBAL_FLAGS));
+    page += ".SH COMMANDS\n";
+    for syntax in COMMANDS {
+        page += &format!(".SS {}\n{}\n", syntax.name, roff(&usage(syntax.name)));
+        page += &format!(".PP\n{}.\n", roff(syntax.about));
+        page += &roff_list(&argument_rows(syntax));
+    }
+    page += ".SH ENVIRONMENT\n";
+    page += &roff_list(&variable_rows());
+    page += ".SH EXIT STATUS\n";
+    for (ending, meaning) in exit::DOCUMENTED {
+        page += &roff_list(&[Row::new(&ending.code().to_string(), meaning, &[])]);
+    }
+    page
+}
+
+fn usage(topic: &str) -> String {
+    let Some(syntax) = table::find(topic) else {
+        let command = format!("{topic} COMMAND");
+        return format!(
+            "routines [-C DIR] [--registry FILE] [--state DIR] {}",
+            command.trim_start()
+        );
     };
-    let command = |command: &Command| {
-        format!(
-            ".SS {}\n{}\n.PP\n{}.\n{}",
-            command.name,
-            roff(&usage(command.name)),
-            roff(command.about),
-            list(argument_rows(command))
-        )
+    let mut line = format!("routines {topic}");
+    for operand in syntax.operands {
+        line += &usage_item(operand.name, operand.is_optional, operand.repeats);
+    }
+    if !syntax.exclusive.is_empty() {
+        line += &usage_item(&syntax.exclusive.join(" | "), true, false);
+    }
+    for flag in syntax.flags {
+        if !syntax.exclusive.contains(&flag.name) {
+            line += &usage_item(&flag_term(flag), true, flag.repeats);
+        }
+    }
+    line
+}
+
+fn usage_item(term: &str, is_optional: bool, repeats: bool) -> String {
+    let dots = if repeats { "..." } else { "" };
+    if is_optional {
+        format!(" [{term}]{dots}")
+    } else {
+        format!(" {term}{dots}")
+    }
+}
+
+fn flag_term(flag: &Flag) -> String {
+    if flag.is_switch() {
+        flag.name.into()
+    } else {
+        format!("{} {}", flag.name, flag.value)
+    }
+}
+
+fn flag_rows(flags: &[Flag]) -> Vec<Row> {
+    let row = |flag| Row::new(&flag_term(flag), flag.about, flag.choices);
+    flags.iter().map(row).collect()
+}
+
+fn argument_rows(syntax: &Syntax) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for operand in syntax.operands {
+        rows.push(Row::new(operand.name, operand.about, operand.choices));
+    }
+    rows.extend(flag_rows(syntax.flags));
+    rows
+}
+
+fn variable_rows() -> Vec<Row> {
+    VARIABLES
+        .iter()
+        .map(|(name, meaning)| Row::new(name, meaning, &[]))
+        .collect()
+}
+
+fn section(title: &str, rows: &[Row]) -> String {
+    let Some(width) = rows.iter().map(|row| row.term.len()).max() else {
+        return String::new();
     };
-    console::print(&format!(
-        ".TH ROUTINES 1 \"\" \"routines {}\"\n.nh\n.ad l\n.SH NAME\nroutines \\- {ABOUT}\n.SH SYNOPSIS\n{}\n.SH OPTIONS\n{}.SH COMMANDS\n{}\
-         .SH ENVIRONMENT\n{}.SH EXIT STATUS\n{}",
-        crate::VERSION,
-        roff(&usage("")),
-        list(flag_rows(GLOBAL_FLAGS)),
-        COMMANDS.iter().map(command).collect::<String>(),
-        list(fixed_rows(VARIABLES)),
-        list(fixed_rows(EXIT_CODES)),
-    ))
+    let mut text = format!("\n{title}:\n");
+    for Row { term, meaning } in rows {
+        text += &format!("  {term:width$}  {meaning}\n");
+    }
+    text
+}
+
+/// `text` as a line that roff shows as it is. The leading `\&` keeps a first dot from starting a request.
+fn roff(text: &str) -> String {
+    format!("\\&{}", text.replace('\\', "\\e").replace('-', "\\-"))
+}
+
+fn roff_list(rows: &[Row]) -> String {
+    let mut list = String::new();
+    for row in rows {
+        list += &format!(".TP\n.B {}\n{}\n", roff(&row.term), roff(&row.meaning));
+    }
+    list
 }

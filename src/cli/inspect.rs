@@ -1,8 +1,9 @@
 //! The commands that only read: `list`, `due`, `status`, `log` and `check handoff`.
 
+use super::command::{Format, StatusView};
 use super::console;
-use super::parse::Call;
-use crate::checks::handoff::{Check, Verdict};
+use super::exit::Ending;
+use crate::checks::handoff::{self, Thresholds, Verdict};
 use crate::error::{Result, refuse};
 use crate::json::{Json, object};
 use crate::registry::{Registry, Routine};
@@ -16,44 +17,109 @@ use crate::run::Selection;
 use crate::text::{one_line, visible};
 use crate::time::Time;
 
-fn load(call: &Call) -> Result<(Project, Registry, State)> {
-    let project = call.project()?;
-    let registry = Registry::load(&project)?;
-    let state = State::load(&project)?;
-    state.damage.iter().for_each(|damage| console::warn(damage));
-    Ok((project, registry, state))
+pub fn list(project: &Project, format: Format) -> Result<Ending> {
+    let routines = Registry::load(project)?.routines;
+    let text = match format {
+        Format::Json => Json::list(routines.iter().map(routine_json)).pretty(),
+        Format::Text => routines.iter().map(routine_lines).collect(),
+    };
+    console::answer(&text)
 }
 
-pub fn list(call: &Call) -> Result<u8> {
-    let routines = Registry::load(&call.project()?)?.routines;
-    if call.has("--json") {
-        return console::print(&Json::list(routines.iter().map(routine_json)).pretty());
+pub fn due(project: &Project, format: Format) -> Result<Ending> {
+    let registry = Registry::load(project)?;
+    let state = load_state(project)?;
+    let mut names = Vec::new();
+    for index in Selection::Due.pick(&registry, &state)? {
+        names.push(registry.routines[index].name.as_str());
     }
-    console::print(&routines.iter().map(routine_lines).collect::<String>())
+    let text = match format {
+        Format::Json => Json::list(names).line(),
+        Format::Text if names.is_empty() => "nothing is due".into(),
+        Format::Text => names.join("\n"),
+    };
+    console::answer(&(text + "\n"))
+}
+
+pub fn status(project: &Project, view: StatusView) -> Result<Ending> {
+    let registry = Registry::load(project)?;
+    let state = load_state(project)?;
+    let overview = Overview::live(project, &registry, &state)?;
+    let text = match view {
+        StatusView::Json => report::json(&overview).pretty(),
+        StatusView::Brief => brief::plain(&overview) + "\n",
+        StatusView::Table => report::table(&overview, console::painter()),
+    };
+    console::answer(&text)
+}
+
+pub fn log(project: &Project, name: &str) -> Result<Ending> {
+    let registry = Registry::load(project)?;
+    let state = load_state(project)?;
+    // Refuses a name that the registry lacks, with the nearest one.
+    registry.positions(&[name.into()])?;
+    let Some(last) = state.last(name) else {
+        refuse!(
+            Usage,
+            "{name} has not run here; run it with `routines run --name {name}`"
+        );
+    };
+    let mut output = visible(&log::read(project, name, last)?);
+    if !output.is_empty() {
+        output.push('\n');
+    }
+    console::answer(&output)
+}
+
+pub fn handoff(project: &Project, thresholds: Thresholds) -> Result<Ending> {
+    let configured = Registry::load_if_present(project)?.and_then(|registry| registry.handoff);
+    let lines = handoff::check(project.root(), configured, thresholds, Time::now()?);
+    let text: String = lines
+        .iter()
+        .map(|line| one_line(&line.text) + "\n")
+        .collect();
+    console::print(&text)?;
+    Ok(match lines.iter().map(|line| line.verdict).max() {
+        Some(Verdict::Fails) => Ending::Failed,
+        Some(Verdict::NeedsALook) => Ending::NeedsALook,
+        Some(Verdict::Fine) | None => Ending::Done,
+    })
+}
+
+/// Loads the results, and warns of any that are damaged.
+fn load_state(project: &Project) -> Result<State> {
+    let state = State::load(project)?;
+    for damage in &state.damage {
+        console::warn(damage);
+    }
+    Ok(state)
 }
 
 fn routine_lines(routine: &Routine) -> String {
-    let Routine {
-        name, timeout_s, ..
-    } = routine;
-    let needs = if routine.requires.is_empty() {
-        String::new()
-    } else {
-        format!("  (needs {})", routine.requires.join(", "))
-    };
-    let (cadence, ci) = (
-        routine.cadence.name(),
-        if routine.ci { "  [ci]" } else { "" },
-    );
-    let command = one_line(&(routine.command.join(" ") + &needs));
+    let mut command = routine.command.join(" ");
+    if !routine.requires.is_empty() {
+        command += &format!("  (needs {})", routine.requires.join(", "));
+    }
+    if routine.ci {
+        command += "  [ci]";
+    }
     format!(
-        "{name:22} {cadence:7} {timeout_s:5} s  {command}{ci}\n{:22} {}\n",
+        "{:22} {:7} {:5} s  {}\n{:22} {}\n",
+        routine.name,
+        routine.cadence.name(),
+        routine.timeout_s,
+        one_line(&command),
         "",
         one_line(&routine.why)
     )
 }
 
 fn routine_json(routine: &Routine) -> Json {
+    let attention_codes = routine.attention_codes.iter().map(|code| i64::from(*code));
+    let mut env = object! {};
+    for (name, value) in &routine.env {
+        env = env.with(name, value);
+    }
     object! {
         "name": &routine.name,
         "cadence": routine.cadence.name(),
@@ -62,77 +128,10 @@ fn routine_json(routine: &Routine) -> Json {
         "why": &routine.why,
         "requires": Json::list(&routine.requires),
         "ci": routine.ci,
-        "attention_codes": Json::list(routine.attention_codes.iter().map(|code| i64::from(*code))),
+        "attention_codes": Json::list(attention_codes),
         "network": routine.network,
-        "env": routine.env.iter().fold(object! {}, |env, (name, value)| env.with(name, value)),
+        "env": env,
         "writes": Json::list(&routine.writes),
         "confine": routine.confine,
     }
-}
-
-pub fn due(call: &Call) -> Result<u8> {
-    let (_, registry, state) = load(call)?;
-    let names: Vec<_> = Selection::Due
-        .pick(&registry, &state)?
-        .into_iter()
-        .map(|index| registry.routines[index].name.as_str())
-        .collect();
-    let text = match names[..] {
-        _ if call.has("--json") => Json::list(names).line(),
-        [] => "nothing is due".into(),
-        _ => names.join("\n"),
-    };
-    console::print(&(text + "\n"))
-}
-
-pub fn status(call: &Call) -> Result<u8> {
-    let (project, registry, state) = load(call)?;
-    let overview = Overview::live(&project, &registry, &state)?;
-    console::print(&match (call.has("--json"), call.has("--brief")) {
-        (true, _) => report::json(&overview).pretty(),
-        (_, true) => brief::plain(&overview) + "\n",
-        _ => report::table(&overview, console::painter()),
-    })
-}
-
-pub fn log(call: &Call) -> Result<u8> {
-    let ((project, registry, state), name) = (load(call)?, call.operands[0]);
-    registry.positions(&[name.into()])?;
-    let Some(last) = state.last(name) else {
-        refuse!(
-            Usage,
-            "{name} has not run here; run it with `routines run --name {name}`"
-        )
-    };
-    let output = visible(&log::read(&project, name, last)?);
-    console::print(&if output.is_empty() {
-        output
-    } else {
-        output + "\n"
-    })
-}
-
-pub fn handoff(call: &Call) -> Result<u8> {
-    let max_age_days = call.number("--max-age-days", 0.0..=1e6)?.unwrap_or(3.0);
-    let warn_fraction = call.number("--warn-fraction", 0.0..=100.0)?.unwrap_or(0.9);
-    let project = call.project()?;
-    let configured = Registry::load_if_present(&project)?.and_then(|registry| registry.handoff);
-    let lines = Check {
-        root: project.root(),
-        max_age_days,
-        warn_fraction,
-        now: Time::now()?,
-    }
-    .lines(configured);
-    console::print(
-        &lines
-            .iter()
-            .map(|(_, line)| one_line(line) + "\n")
-            .collect::<String>(),
-    )?;
-    Ok(match lines.iter().map(|(verdict, _)| *verdict).max() {
-        Some(Verdict::Fails) => 1,
-        Some(Verdict::NeedsALook) => 3,
-        _ => 0,
-    })
 }

@@ -1,68 +1,72 @@
-//! The command line. Errors become exit codes here and nowhere else.
+//! The command line: arguments are parsed by the table, resolved into a [`Command`], and carried out.
+//!
+//! A command never sees a flag's name and never picks an exit code. `resolve` knows the one, and `exit` the other.
 
+mod command;
 mod completions;
 mod console;
 mod cron;
+mod exit;
 mod help;
 mod hook;
 mod inspect;
 mod parse;
+mod resolve;
 mod run;
 mod setup;
 mod table;
 
-use crate::error::{Context, Result};
-use crate::repo::Project;
-use parse::{Call, Parsed};
+use crate::error::Result;
+use command::{Command, Place};
+use exit::Ending;
+use parse::Parsed;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-
-const EXIT_REFUSED: u8 = 2;
 
 /// Runs the command line `arguments`, which leave out the program's name, and returns its exit code.
 pub fn main(arguments: &[OsString]) -> u8 {
-    let (command, parsed) = parse::parse(arguments);
-    let ended = parsed.and_then(|parsed| match parsed {
-        Parsed::Call(call) => (call.command.run)(&call),
-        Parsed::Help(topic) => console::print(&help::page(&topic)),
-        Parsed::Version => console::print(&format!("routines {}\n", crate::VERSION)),
-    });
-    ended.unwrap_or_else(|error| {
+    let ending = carry_out(arguments).unwrap_or_else(|error| {
         console::warn(error.message());
-        // An agent takes a hook's exit 2 as an order to block the user's prompt.
-        let is_hook = command.map_or(
-            arguments
-                .iter()
-                .rev()
-                .skip(1)
-                .any(|argument| argument == "hook"),
-            |command| command.name == "hook",
-        );
-        if is_hook { 0 } else { EXIT_REFUSED }
-    })
+        if parse::is_hook_call(arguments) {
+            Ending::HookRefused
+        } else {
+            Ending::Refused
+        }
+    });
+    ending.code()
 }
 
-impl Call<'_> {
-    /// The clone that the global options name.
-    fn project(&self) -> Result<Project> {
-        self.adjust(Project::find(self.path("-C").unwrap_or(Path::new(".")))?)
-    }
-
-    fn adjust(&self, mut project: Project) -> Result<Project> {
-        if let Some(path) = self.absolute("--registry")? {
-            project = project.with_registry(path);
+fn carry_out(arguments: &[OsString]) -> Result<Ending> {
+    match parse::parse(arguments)? {
+        Parsed::Help { topic } => console::answer(&help::page(&topic)),
+        Parsed::Version => console::answer(&format!("routines {}\n", crate::VERSION)),
+        Parsed::Arguments(given) => {
+            let place = resolve::place(&given)?;
+            let command = (given.syntax.resolve)(&given)?;
+            dispatch(&place, command)
         }
-        if let Some(path) = self.absolute("--state")? {
-            project = project.with_state(path);
-        }
-        Ok(project)
     }
+}
 
-    /// As with git, other paths are taken from the folder of `-C`.
-    fn absolute(&self, flag: &str) -> Result<Option<PathBuf>> {
-        let from = self.path("-C").unwrap_or(Path::new(""));
-        self.path(flag)
-            .map(|path| std::path::absolute(from.join(path)).on("use", path))
-            .transpose()
+fn dispatch(place: &Place, command: Command) -> Result<Ending> {
+    match command {
+        Command::Init(args) => setup::init(&place.project()?, args),
+        Command::List(format) => inspect::list(&place.project()?, format),
+        Command::Due(format) => inspect::due(&place.project()?, format),
+        Command::Status(view) => inspect::status(&place.project()?, view),
+        Command::Run(args) => run::run(&place.project()?, &args),
+        Command::Log { name } => inspect::log(&place.project()?, name),
+        Command::CheckHandoff(thresholds) => inspect::handoff(&place.project()?, thresholds),
+        Command::CronCreate(args) => cron::create(&place.project()?, args),
+        Command::CronList(format) => cron::list(&place.project()?, format),
+        Command::CronDelete { id } => cron::delete(&place.project()?, id),
+        Command::CronPoll { session } => cron::poll(&place.project()?, session),
+        Command::CronWait { session, timeout } => cron::wait(&place.project()?, session, timeout),
+        Command::CronNext(args) => cron::next(&args),
+        Command::Doctor => setup::doctor(&place.project()?),
+        Command::Trust { is_trusted } => setup::trust(&place.project()?, is_trusted),
+        Command::Hook(args) => hook::hook(place, &args),
+        Command::Mcp => crate::mcp::serve(&place.project()?).map(|()| Ending::Done),
+        Command::Completions(shell) => console::answer(&completions::script(shell)),
+        Command::Man => console::answer(&help::man_page()),
     }
 }

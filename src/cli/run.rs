@@ -1,7 +1,8 @@
 //! `run`, in the foreground and the background.
 
+use super::command::RunArgs;
 use super::console::{self, Progress};
-use super::parse::Call;
+use super::exit::Ending;
 use crate::error::{Result, refuse};
 use crate::registry::Registry;
 use crate::repo::Project;
@@ -13,75 +14,60 @@ use crate::results::lock;
 use crate::results::outcome::{Outcome, Status};
 use crate::results::state::State;
 use crate::run::background;
-use crate::run::{Event, MAX_JOBS, Options, Run, Selection, Start};
+use crate::run::{Event, Options, Run, Selection, Start};
 use crate::sys::signals;
 use crate::sys::streams::Stream;
 use std::io::Write;
 
 struct Runner<'a> {
-    call: &'a Call<'a>,
+    args: &'a RunArgs,
     project: &'a Project,
     registry: &'a Registry,
     options: Options,
-    is_strict: bool,
     progress: Progress,
 }
 
-pub fn run(call: &Call) -> Result<u8> {
+pub fn run(project: &Project, args: &RunArgs) -> Result<Ending> {
     let options = Options {
-        jobs: call.number("--jobs", 1..=MAX_JOBS)?,
-        budget: call.seconds("--budget")?,
+        jobs: args.jobs,
+        budget: args.budget,
         owns_process: true,
     };
-    let project = call.project()?;
-    let registry = Registry::load(&project)?;
-    let is_strict = call.has("--strict") && !call.has("--background");
-    if is_strict && registry.routines.is_empty() {
+    let registry = Registry::load(project)?;
+    if args.is_strict && registry.routines.is_empty() {
         refuse!(
             Usage,
             "--strict would check nothing: the registry lists no routines"
         );
     }
     Runner {
-        call,
-        project: &project,
+        args,
+        project,
         registry: &registry,
         options,
-        is_strict,
         progress: Progress::new(),
     }
     .run()
 }
 
-fn selection(call: &Call) -> Selection {
-    match call.texts("--name") {
-        names if !names.is_empty() => {
-            Selection::Named(names.into_iter().map(String::from).collect())
-        }
-        _ if call.has("--due") => Selection::Due,
-        _ if call.has("--ci") => Selection::Ci,
-        _ if call.has("--failed") => Selection::Failed,
-        _ => Selection::All,
-    }
-}
-
 impl Runner<'_> {
-    fn run(mut self) -> Result<u8> {
-        let (project, registry, selection) = (self.project, self.registry, selection(self.call));
+    fn run(mut self) -> Result<Ending> {
+        let (project, registry, selection) = (self.project, self.registry, &self.args.selection);
         // A first look without the lock, so that an idle call writes nothing.
         let before = State::load(project)?;
         let wanted = selection.pick(registry, &before)?;
         let mut start = if wanted.is_empty() {
             Start::Nothing
         } else {
-            Run::prepare(project, registry, &selection, false)?
+            Run::prepare(project, registry, selection, false)?
         };
-        if self.is_strict && matches!(start, Start::Busy) {
+        if self.args.is_strict && matches!(start, Start::Busy) {
             console::warn("waiting for another run to end");
-            start = Run::prepare(project, registry, &selection, true)?;
+            start = Run::prepare(project, registry, selection, true)?;
         }
-        let failed_elsewhere = self.is_strict && self.failed_in_another_run(&wanted, &start)?;
-        let is_background = self.call.has("--background");
+        let failed_elsewhere =
+            self.args.is_strict && self.failed_in_another_run(&wanted, &start)?;
+        let is_background = self.args.is_background;
         let mut failed = false;
         match start {
             Start::Ready(run) if is_background => self.detach(run)?,
@@ -102,12 +88,17 @@ impl Runner<'_> {
             self.progress
                 .say(&brief::plain(&Overview::live(project, registry, &before)?));
         }
-        Ok((failed || failed_elsewhere).into())
+        Ok(if failed || failed_elsewhere {
+            Ending::Failed
+        } else {
+            Ending::Done
+        })
     }
 
     fn fails(&self, outcome: &Outcome) -> bool {
         matches!(outcome.status, Status::Fail | Status::Timeout)
-            || (self.is_strict && (outcome.status == Status::Attention || outcome.could_not_start))
+            || (self.args.is_strict
+                && (outcome.status == Status::Attention || outcome.could_not_start))
     }
 
     /// Routines that were due a moment ago may have been run by somebody else. Their results count as ours.
@@ -139,13 +130,7 @@ impl Runner<'_> {
 
     fn detach(&mut self, run: Run) -> Result<()> {
         let names = run.names().join(", ");
-        let title: Vec<_> = self
-            .call
-            .arguments
-            .iter()
-            .map(|argument| argument.to_string_lossy())
-            .collect();
-        background::start(run, &self.options, &title.join(" "))?;
+        background::start(run, &self.options, &self.args.title)?;
         self.progress
             .say(&format!("routines: started in the background: {names}."));
         Ok(())
@@ -176,7 +161,7 @@ impl Runner<'_> {
         if let Some(signal) = ended.signal {
             signals::die_by(signal);
         }
-        Ok(failed || ended.signal.is_some() || (self.is_strict && !any_finished))
+        Ok(failed || ended.signal.is_some() || (self.args.is_strict && !any_finished))
     }
 
     fn show(&mut self, event: &Event) {
@@ -192,7 +177,7 @@ impl Runner<'_> {
                 .then(|| github::annotation(&routine.name, outcome))
                 .flatten()
         {
-            let _ = Stream::Output.file().write_all(annotation.as_bytes());
+            let _ = Stream::Output.write_all(annotation.as_bytes());
         }
     }
 }

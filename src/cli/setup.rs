@@ -1,97 +1,74 @@
-//! `init`, `trust` and `doctor`.
+//! `init`, `trust` and `doctor`: each calls its module and prints what that reports.
 
+use super::command::InitArgs;
 use super::console;
-use super::parse::Call;
-use crate::agents::{AGENTS, trust};
-use crate::error::{Error, Result, refuse};
+use super::exit::Ending;
+use crate::agents::trust;
+use crate::error::{Result, refuse};
+use crate::repo::Project;
 use crate::setup::doctor::{Level, examine};
-use crate::setup::init::{self, Request};
+use crate::setup::init;
 use crate::text::one_line;
 
-pub fn init(call: &Call) -> Result<u8> {
-    if call.has("--registry") || call.has("--state") {
+pub fn init(project: &Project, args: InitArgs) -> Result<Ending> {
+    let report = if args.is_removal {
+        init::remove(project, &args.request)
+    } else {
+        init::install(project, &args.request)?
+    };
+    let root = shown_root(project);
+    let mut text = if report.changes.is_empty() {
+        format!("routines: nothing to change in {root}\n")
+    } else {
+        format!("routines: in {root}\n{}", indented(&report.changes))
+    };
+    if !report.advice.is_empty() {
+        text += &format!("Still to do:\n{}", indented(&report.advice));
+    }
+    console::print(&text)?;
+    if !report.errors.is_empty() {
+        let causes: Vec<_> = report.errors.iter().map(|error| error.message()).collect();
         refuse!(
-            Usage,
-            "hooks use docs/routines.json and work/routines, so init takes neither --registry nor --state"
+            File,
+            "{}\nthose files were left alone; correct them and run init again",
+            causes.join("\n")
         );
     }
-    let (project, names) = (call.project()?, call.texts("--agent"));
-    let agents = AGENTS
-        .iter()
-        .copied()
-        .filter(|agent| names.contains(&agent.name))
-        .collect();
-    let request = Request {
-        agents,
-        bin: call.path("--bin"),
-        mcp: call.has("--mcp"),
-        ci: call.has("--ci"),
-        dry_run: call.has("--dry-run"),
-    };
-    let report = if call.has("--remove") {
-        init::remove(&project, &request)
-    } else {
-        init::install(&project, &request)?
-    };
-    let list = |heading: &str, lines: &[String]| {
-        lines.iter().fold(format!("{heading}\n"), |list, line| {
-            format!("{list}  {}\n", one_line(line))
-        })
-    };
-    let heading = if report.changes.is_empty() {
-        "routines: nothing to change in"
-    } else {
-        "routines: in"
-    };
-    let changes = list(
-        &format!("{heading} {}", one_line(&project.root().to_string_lossy())),
-        &report.changes,
-    );
-    console::print(&if report.advice.is_empty() {
-        changes
-    } else {
-        changes + &list("Still to do:", &report.advice)
-    })?;
-    let errors: Vec<_> = report
-        .errors
-        .into_iter()
-        .map(|error| error.to_string())
-        .collect();
-    if errors.is_empty() {
-        Ok(0)
-    } else {
-        Err(Error::usage(
-            errors.join("\n") + "\nthose files were left alone; correct them and run init again",
-        ))
+    Ok(Ending::Done)
+}
+
+pub fn trust(project: &Project, is_trusted: bool) -> Result<Ending> {
+    trust::set(project.root(), is_trusted)?;
+    let effect = if is_trusted { "may act" } else { "do not act" };
+    let root = shown_root(project);
+    console::answer(&format!("routines: user-level hooks {effect} in {root}\n"))
+}
+
+pub fn doctor(project: &Project) -> Result<Ending> {
+    let mut text = String::new();
+    let mut ending = Ending::Done;
+    for (level, line) in examine(project) {
+        let label = match level {
+            Level::Ok => "ok",
+            Level::Note => "note",
+            Level::Problem => "problem",
+        };
+        text += &format!("{label:8} {}\n", one_line(&line));
+        if level == Level::Problem {
+            ending = Ending::Failed;
+        }
     }
+    console::print(&text)?;
+    Ok(ending)
 }
 
-pub fn trust(call: &Call) -> Result<u8> {
-    let (project, trusted) = (call.project()?, !call.has("--remove"));
-    trust::set(project.root(), trusted)?;
-    let effect = if trusted {
-        "may act in"
-    } else {
-        "do not act in"
-    };
-    console::print(&format!(
-        "routines: user-level hooks {effect} {}\n",
-        one_line(&project.root().to_string_lossy())
-    ))
+fn shown_root(project: &Project) -> String {
+    one_line(&project.root().to_string_lossy())
 }
 
-pub fn doctor(call: &Call) -> Result<u8> {
-    let lines = examine(&call.project()?);
-    let line = |(level, text): &(Level, String)| {
-        format!(
-            "{:8} {}\n",
-            ["ok", "note", "problem"][*level as usize],
-            one_line(text)
-        )
-    };
-    console::print(&lines.iter().map(line).collect::<String>())?;
-    Ok(lines
+fn indented(lines: &[String]) -> String {
+    lines
         .iter()
-        .any(|(level, _)| *level == Level::Problem)
-        .into())
+        .map(|line| format!("  {}\n", one_line(line)))
+        .collect()
 }

@@ -1,14 +1,18 @@
 //! Every command and option. The parser, the help, the man page and the completions all come from this table.
 
-use super::parse::Call;
-use super::{completions, cron, help, hook, inspect, run, setup};
+use super::command::Command;
+use super::parse::Arguments;
+use super::resolve;
 use crate::agents::{AGENT_NAMES, EVENT_NAMES};
 use crate::error::Result;
 
 pub const ABOUT: &str =
     "recurring read-only checks and scheduled prompts that stay with a git clone";
 
-pub struct Command {
+type Resolver = for<'a> fn(&Arguments<'a>) -> Result<Command<'a>>;
+
+/// What one command accepts.
+pub struct Syntax {
     /// One word, or a group and a word.
     pub name: &'static str,
     pub about: &'static str,
@@ -16,37 +20,49 @@ pub struct Command {
     pub flags: &'static [Flag],
     /// Flags of which at most one may be given.
     pub exclusive: &'static [&'static str],
-    pub run: fn(&Call) -> Result<u8>,
+    pub resolve: Resolver,
 }
 
 pub struct Operand {
     pub name: &'static str,
     pub is_optional: bool,
+    pub repeats: bool,
     pub choices: &'static [&'static str],
     pub about: &'static str,
 }
 
 pub struct Flag {
     pub name: &'static str,
-    /// Empty for a switch.
+    /// What the help calls its value, such as `DIR`. Empty for a switch.
     pub value: &'static str,
     pub repeats: bool,
     pub choices: &'static [&'static str],
     pub about: &'static str,
 }
 
-const fn command(name: &'static str, run: fn(&Call) -> Result<u8>, about: &'static str) -> Command {
-    Command {
+impl Flag {
+    pub fn is_switch(&self) -> bool {
+        self.value.is_empty()
+    }
+
+    /// A path need not be UTF-8.
+    pub fn takes_path(&self) -> bool {
+        matches!(self.value, "DIR" | "FILE" | "PATH")
+    }
+}
+
+const fn command(name: &'static str, resolve: Resolver, about: &'static str) -> Syntax {
+    Syntax {
         name,
         about,
         operands: &[],
         flags: &[],
         exclusive: &[],
-        run,
+        resolve,
     }
 }
 
-const fn operand(
+pub const fn operand(
     name: &'static str,
     choices: &'static [&'static str],
     about: &'static str,
@@ -54,6 +70,7 @@ const fn operand(
     Operand {
         name,
         is_optional: false,
+        repeats: false,
         choices,
         about,
     }
@@ -101,8 +118,8 @@ const EXPRESSION: Operand = operand(
     "Five cron fields in local time, in quotes, or a shorthand such as @daily",
 );
 
-pub const COMMANDS: &[Command] = &[
-    Command {
+pub const COMMANDS: &[Syntax] = &[
+    Syntax {
         flags: &[
             Flag {
                 repeats: true,
@@ -128,30 +145,31 @@ pub const COMMANDS: &[Command] = &[
         ],
         ..command(
             "init",
-            setup::init,
+            resolve::init,
             "Set up this clone: a starter registry and agents' hooks",
         )
     },
-    Command {
+    Syntax {
         flags: &[JSON],
-        ..command("list", inspect::list, "List the routines")
+        ..command("list", resolve::list, "List the routines")
     },
-    Command {
+    Syntax {
         flags: &[JSON],
-        ..command("due", inspect::due, "Name the routines that are due")
+        ..command("due", resolve::due, "Name the routines that are due")
     },
-    Command {
+    Syntax {
         flags: &[
             JSON,
             switch("--brief", "Print the counts and a line for each finding"),
         ],
+        exclusive: &["--json", "--brief"],
         ..command(
             "status",
-            inspect::status,
+            resolve::status,
             "Show each routine's last result, and what needs a look",
         )
     },
-    Command {
+    Syntax {
         flags: &[
             switch("--due", "Only those that are due"),
             switch("--ci", "Only those marked ci"),
@@ -175,19 +193,19 @@ pub const COMMANDS: &[Command] = &[
         exclusive: &["--due", "--ci", "--failed"],
         ..command(
             "run",
-            run::run,
+            resolve::run,
             "Run routines (default: all) and record the results",
         )
     },
-    Command {
+    Syntax {
         operands: &[operand("NAME", &[], "A routine")],
         ..command(
             "log",
-            inspect::log,
+            resolve::log,
             "Print a routine's last output, up to its final 1 MiB",
         )
     },
-    Command {
+    Syntax {
         flags: &[
             option(
                 "--max-age-days",
@@ -202,11 +220,11 @@ pub const COMMANDS: &[Command] = &[
         ],
         ..command(
             "check handoff",
-            inspect::handoff,
+            resolve::check_handoff,
             "Check the instruction files' sizes and the handoff's age",
         )
     },
-    Command {
+    Syntax {
         operands: &[
             Operand {
                 is_optional: true,
@@ -228,40 +246,44 @@ pub const COMMANDS: &[Command] = &[
             switch("--keep", "Do not expire after 7 days"),
             option("--session", "ID", "Deliver it to this session alone"),
         ],
-        ..command("cron create", cron::create, "Schedule a prompt")
+        ..command("cron create", resolve::cron_create, "Schedule a prompt")
     },
-    Command {
+    Syntax {
         flags: &[JSON],
         ..command(
             "cron list",
-            cron::list,
+            resolve::cron_list,
             "List scheduled prompts, soonest first",
         )
     },
-    Command {
+    Syntax {
         operands: &[operand("ID", &[], "A task's 8 hex digits")],
-        ..command("cron delete", cron::delete, "Cancel a scheduled prompt")
+        ..command(
+            "cron delete",
+            resolve::cron_delete,
+            "Cancel a scheduled prompt",
+        )
     },
-    Command {
+    Syntax {
         flags: &[CLAIMING_SESSION],
         ..command(
             "cron poll",
-            cron::poll,
+            resolve::cron_poll,
             "Print and claim the prompts that are due",
         )
     },
-    Command {
+    Syntax {
         flags: &[
             CLAIMING_SESSION,
             option("--timeout", "S", "Give up after S seconds"),
         ],
         ..command(
             "cron wait",
-            cron::wait,
+            resolve::cron_wait,
             "Sleep until a prompt is due, then print and claim it",
         )
     },
-    Command {
+    Syntax {
         operands: &[EXPRESSION],
         flags: &[
             option(
@@ -273,24 +295,24 @@ pub const COMMANDS: &[Command] = &[
         ],
         ..command(
             "cron next",
-            cron::next,
+            resolve::cron_next,
             "Print when an expression fires, without jitter",
         )
     },
     command(
         "doctor",
-        setup::doctor,
+        |_| Ok(Command::Doctor),
         "Say why something is not running, and how to fix it",
     ),
-    Command {
+    Syntax {
         flags: &[switch("--remove", "Stop trusting it")],
         ..command(
             "trust",
-            setup::trust,
+            resolve::trust,
             "Let user-level hooks act in this clone",
         )
     },
-    Command {
+    Syntax {
         operands: &[
             operand("AGENT", AGENT_NAMES, "The caller"),
             operand("EVENT", EVENT_NAMES, "What happened"),
@@ -298,38 +320,53 @@ pub const COMMANDS: &[Command] = &[
         flags: &[switch("--user", "Act only in trusted clones")],
         ..command(
             "hook",
-            hook::hook,
+            resolve::hook,
             "Answer an agent's hook, whose payload is on standard input",
         )
     },
-    command("mcp", hook::mcp, "Serve MCP on standard input and output"),
-    Command {
+    command(
+        "mcp",
+        |_| Ok(Command::Mcp),
+        "Serve MCP on standard input and output",
+    ),
+    Syntax {
         operands: &[operand("SHELL", &["bash", "zsh", "fish"], "Which shell")],
         ..command(
             "completions",
-            completions::print,
+            resolve::completions,
             "Print a shell's completion script",
         )
     },
-    command("man", help::man, "Print the man page"),
+    command("man", |_| Ok(Command::Man), "Print the man page"),
 ];
 
+/// The command with exactly this name.
+pub fn find(name: &str) -> Option<&'static Syntax> {
+    COMMANDS.iter().find(|syntax| syntax.name == name)
+}
+
+/// The flags that may follow a command, or with `None` those that may come before one.
+pub fn flags_of(syntax: Option<&Syntax>) -> impl Iterator<Item = &'static Flag> + Clone + use<> {
+    let own = syntax.map_or(&[][..], |syntax| syntax.flags);
+    own.iter().chain(GLOBAL_FLAGS)
+}
+
 /// The commands whose names begin with the words in `topic`.
-pub fn commands_under(topic: &str) -> impl Iterator<Item = &'static Command> {
-    COMMANDS.iter().filter(move |command| {
-        topic.is_empty()
-            || command
-                .name
-                .strip_prefix(topic)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
-    })
+pub fn commands_under(topic: &str) -> impl Iterator<Item = &'static Syntax> {
+    COMMANDS
+        .iter()
+        .filter(move |syntax| match syntax.name.strip_prefix(topic) {
+            Some(rest) => topic.is_empty() || rest.is_empty() || rest.starts_with(' '),
+            None => false,
+        })
 }
 
 /// The words that may follow `topic`.
 pub fn next_words(topic: &str) -> Vec<&'static str> {
-    let mut words: Vec<_> = commands_under(topic)
-        .filter_map(|command| command.name[topic.len()..].split_whitespace().next())
-        .collect();
+    let mut words = Vec::new();
+    for syntax in commands_under(topic) {
+        words.extend(syntax.name[topic.len()..].split_whitespace().next());
+    }
     words.dedup();
     words
 }

@@ -211,7 +211,7 @@ impl Call<'_> {
         }
         let mut was_said = false;
         let mut say = |prompts: &str| {
-            (&*output)
+            Stream::Error
                 .write_all(format!("{PROMPTS_LABEL}{prompts}\n").as_bytes())
                 .to("wake the agent")
                 .inspect(|()| was_said = true)
@@ -230,7 +230,6 @@ impl Call<'_> {
 
 fn print(answer: &crate::json::Json) -> Result<()> {
     Stream::Output
-        .file()
         .write_all((answer.line() + "\n").as_bytes())
         .to("answer the agent")
 }

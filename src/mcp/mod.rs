@@ -174,7 +174,6 @@ impl Connection<'_> {
         let lines = finished
             .map(|reply| if reply.is_batch { Json::list(reply.ready).line() } else { reply.ready[0].line() } + "\n");
         Stream::Output
-            .file()
             .write_all(lines.collect::<String>().as_bytes())
             .is_ok()
     }

@@ -1,8 +1,9 @@
 //! Waiting on descriptors, and the standard streams without buffering.
 
 use std::fs::File;
+use std::io::{self, Read, Write};
 use std::mem::ManuallyDrop;
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, RawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, RawFd};
 use std::time::Duration;
 
 /// Waits until some of `sources` can be read or have ended, and says which. A signal ends the wait early.
@@ -47,7 +48,8 @@ fn poll(
     watched.iter().map(|entry| entry.revents != 0).collect()
 }
 
-/// A standard stream. Unlike std's, it reports a closed descriptor as an error.
+/// A standard stream. Unlike std's, it reports a closed descriptor as an error, and it waits for the other end even
+/// when our parent has left it non-blocking, as Node does.
 #[derive(Clone, Copy)]
 pub enum Stream {
     Input,
@@ -56,10 +58,51 @@ pub enum Stream {
 }
 
 impl Stream {
-    /// The stream as a file that stays open.
+    /// The stream as a file that stays open. Read and write through the `Stream`, since the file does not wait.
     pub fn file(self) -> ManuallyDrop<File> {
         // SAFETY: descriptors 0 to 2 are open for the life of the process, and this file is never dropped.
         ManuallyDrop::new(unsafe { File::from_raw_fd(self as RawFd) })
+    }
+
+    fn wait_for(self, event: libc::c_short) {
+        poll([self as RawFd].into_iter(), event, None);
+    }
+}
+
+impl AsFd for Stream {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        // SAFETY: descriptors 0 to 2 are open for the life of the process.
+        unsafe { BorrowedFd::borrow_raw(*self as RawFd) }
+    }
+}
+
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match self.file().read(buffer) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    self.wait_for(libc::POLLIN)
+                }
+                result => return result,
+            }
+        }
+    }
+}
+
+impl Write for Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        loop {
+            match self.file().write(bytes) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    self.wait_for(libc::POLLOUT)
+                }
+                result => return result,
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

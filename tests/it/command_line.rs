@@ -10,6 +10,13 @@ fn usage_errors_name_the_cause_and_suggest_the_nearest_name() {
         ("", "a command is needed"),
         ("stauts", "did you mean status?"),
         ("rnu --name hook", "did you mean run?"),
+        ("rnu --name hook --strict", "did you mean run?"),
+        ("--bogus run --name hook --due", "unknown option"),
+        ("cron hook claude start", "unknown command"),
+        (
+            "status --json --brief",
+            "--brief is not allowed with --json",
+        ),
         ("cron", "create, list, delete"),
         ("cron lst", "did you mean list?"),
         ("check nothing", "choose from handoff"),
@@ -44,6 +51,22 @@ fn usage_errors_name_the_cause_and_suggest_the_nearest_name() {
         &["ROUTINES_NOW must be an RFC 3339 time"],
     );
     assert!(!repo.exists("work"));
+}
+
+#[test]
+fn a_hook_call_with_wrong_arguments_complains_but_never_blocks_the_agent() {
+    let repo = Repo::new();
+    for words in [
+        "hook",
+        "hook claude",
+        "hook newer-agent start",
+        "hook claude start --newer-option",
+        "--newer-option hook claude newer-event",
+        "--newer-option value hook newer-agent start",
+        "-C hook claude start",
+    ] {
+        assert_eq!(repo.call(words).complains("usage: routines").run(), "");
+    }
 }
 
 #[test]

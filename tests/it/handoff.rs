@@ -108,6 +108,35 @@ fn an_age_that_git_cannot_know_is_called_unknown() {
 }
 
 #[test]
+fn a_git_command_that_fails_needs_a_look() {
+    for (setting, command) in [("log.date", "log"), ("status.showUntrackedFiles", "status")] {
+        let repo = project();
+        repo.shell(&format!("git config {setting} bogus")).run();
+        assert_eq!(
+            check(&repo, "2027-01-02", "")
+                .code(3)
+                .run()
+                .lines()
+                .last()
+                .unwrap(),
+            format!(
+                "docs/HANDOFF.md: git refuses this checkout, so its age is unknown; `git {command}` says why"
+            )
+        );
+    }
+}
+
+#[test]
+fn a_branch_without_commits_is_no_failure_of_git() {
+    let repo = project();
+    repo.shell("git checkout -q --orphan fresh").run();
+    has(
+        &check(&repo, "2027-01-02", "").run(),
+        &["it was never committed"],
+    );
+}
+
+#[test]
 fn the_registry_can_name_the_files() {
     let repo = project();
     repo.write(
