@@ -1,4 +1,6 @@
 //! The clones in which user-level hooks may act, listed in the user's config folder.
+//!
+//! A list that cannot be read is an error, and is never overwritten.
 
 use crate::error::{Context, Error, Result, refuse};
 use crate::json::{self, Json, object};
@@ -10,38 +12,42 @@ use std::time::Duration;
 const FILE: &str = "trusted.json";
 const VERSION: i64 = 1;
 const MAX_BYTES: usize = 8 << 20;
+const PATIENCE: Duration = Duration::from_secs(10);
 
-fn store() -> Result<Store> {
-    let chosen = env::var_os("XDG_CONFIG_HOME")
-        .map(PathBuf::from)
-        .filter(|folder| folder.is_absolute());
-    let config = chosen
-        .or_else(|| env::home_dir().map(|home| home.join(".config")))
-        .filter(|folder| folder.is_absolute());
-    Ok(Store::chosen(
-        config
-            .ok_or(Error::file("cannot find your config folder; set HOME"))?
-            .join("routines"),
-    ))
+struct List {
+    clones: Vec<String>,
+    /// The file's other members, which are written back as they are.
+    rest: Json,
 }
 
-/// The trusted clones, and the rest of the file.
-fn load(store: &Store) -> Result<(Vec<String>, Json)> {
-    let Some(bytes) = store
-        .open()?
-        .map(|folder| folder.read(FILE, MAX_BYTES))
-        .transpose()?
-        .flatten()
-    else {
-        return Ok((Vec::new(), object! {"version": VERSION}));
+fn store() -> Result<Store> {
+    let chosen = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from);
+    let usual = env::home_dir().map(|home| home.join(".config"));
+    for config in [chosen, usual].into_iter().flatten() {
+        if config.is_absolute() {
+            return Ok(Store::chosen(config.join("routines")));
+        }
+    }
+    refuse!(File, "cannot find your config folder; set HOME")
+}
+
+fn load(store: &Store) -> Result<List> {
+    let bytes = match store.open()? {
+        Some(folder) => folder.read(FILE, MAX_BYTES)?,
+        None => None,
+    };
+    let Some(bytes) = bytes else {
+        return Ok(List {
+            clones: Vec::new(),
+            rest: object! {"version": VERSION},
+        });
     };
     let place = store.path().join(FILE).display().to_string();
-    let mut list = json::parse(&bytes)
+    let mut rest = json::parse(&bytes)
         .map_err(|mistake| Error::file(json::describe(&place, &bytes, vec![mistake])))?;
-    match list.take("clones").and_then(Json::into_strings) {
-        Some(clones) if list.get("version").and_then(Json::as_i64) == Some(VERSION) => {
-            Ok((clones, list))
-        }
+    let version = rest.get("version").and_then(Json::as_i64);
+    match rest.take("clones").and_then(Json::into_strings) {
+        Some(clones) if version == Some(VERSION) => Ok(List { clones, rest }),
         _ => refuse!(
             File,
             "{place} is not a version {VERSION} trust list; upgrade routines, or remove the file"
@@ -50,7 +56,7 @@ fn load(store: &Store) -> Result<(Vec<String>, Json)> {
 }
 
 pub fn clones() -> Result<Vec<String>> {
-    Ok(load(&store()?)?.0)
+    Ok(load(&store()?)?.clones)
 }
 
 /// `root` must be canonical.
@@ -58,10 +64,10 @@ pub fn is_trusted(root: &Path) -> Result<bool> {
     Ok(clones()?.iter().any(|clone| Path::new(clone) == root))
 }
 
-/// Adds or removes `root`, and says whether that changed the list.
-pub fn set(root: &Path, trusted: bool) -> Result<bool> {
+/// Adds `root` to the list, or removes it.
+pub fn set(root: &Path, trusted: bool) -> Result<()> {
     if is_trusted(root)? == trusted {
-        return Ok(false);
+        return Ok(());
     }
     let Some(name) = root.to_str() else {
         refuse!(
@@ -72,14 +78,13 @@ pub fn set(root: &Path, trusted: bool) -> Result<bool> {
     };
     let store = store()?;
     let folder = store.create()?;
-    let _lock = folder.lock(".lock", Duration::from_secs(10))?;
-    let (mut clones, rest) = load(&store)?;
-    clones.retain(|clone| Path::new(clone) != root);
-    clones.extend(trusted.then(|| name.into()));
-    let list = rest.with("clones", Json::list(clones)).pretty();
-    folder
-        .stage_durably(FILE, list.as_bytes())?
-        .commit()
-        .on("write", &folder.path().join(FILE))
-        .map(|()| true)
+    let _lock = folder.lock(".lock", PATIENCE)?;
+    let mut list = load(&store)?;
+    list.clones.retain(|clone| Path::new(clone) != root);
+    if trusted {
+        list.clones.push(name.into());
+    }
+    let text = list.rest.with("clones", Json::list(list.clones)).pretty();
+    let staged = folder.stage_durably(FILE, text.as_bytes())?;
+    staged.commit().on("write", &folder.path().join(FILE))
 }

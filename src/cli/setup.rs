@@ -12,7 +12,7 @@ use crate::text::one_line;
 
 pub fn init(project: &Project, args: InitArgs) -> Result<Ending> {
     let report = if args.is_removal {
-        init::remove(project, &args.request)
+        init::remove(project, &args.request)?
     } else {
         init::install(project, &args.request)?
     };

@@ -15,13 +15,6 @@ pub fn parse_with_comments(bytes: &[u8]) -> Result<Json, Mistake> {
     strictly(read(bytes, Dialect { comments: true })?)
 }
 
-impl Json {
-    /// This value read strictly from its place in `source`.
-    pub fn reread(&self, source: &[u8]) -> Option<Json> {
-        parse(source.get(self.start as usize..self.end as usize)?).ok()
-    }
-}
-
 /// As [`parse`], but hands back duplicate keys and half surrogate pairs beside the value.
 pub fn parse_loosely(bytes: &[u8]) -> Result<(Json, Vec<Mistake>), Mistake> {
     read(bytes, Dialect::default())

@@ -3,5 +3,6 @@
 pub mod git;
 pub mod project;
 pub mod store;
+pub mod undo;
 
 pub use project::Project;

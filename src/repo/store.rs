@@ -78,7 +78,11 @@ impl Store {
             file.and_then(|mut file| std::io::Write::write_all(&mut file, b"*\n"))
                 .on("write", &ignore)?;
         }
-        Ok(Folder(self.path.clone()))
+        let folder = Folder(self.path.clone());
+        if self.is_default {
+            super::undo::clear_old_records(&folder);
+        }
+        Ok(folder)
     }
 }
 

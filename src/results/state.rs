@@ -6,6 +6,7 @@ use crate::json::{self, Json, Value, object, quote};
 use crate::registry::{Registry, Routine};
 use crate::repo::Project;
 use crate::repo::store::Folder;
+use crate::sys::files::Staged;
 use crate::time::{DAY, Time};
 use std::collections::{BTreeMap, HashSet};
 
@@ -188,6 +189,7 @@ impl State {
         let routines = self.entries.iter().fold(object! {}, |all, (name, entry)| {
             all.with(name, entry.to_json())
         });
+        Staged::remove_leftovers(&folder.path().join(FILE));
         folder.replace(
             FILE,
             object! {"routines": routines, "version": VERSION}

@@ -1,8 +1,8 @@
 //! `doctor`: why did nothing run? It only looks, and names a fix for each problem.
 
-use super::init;
+use super::installed;
+use super::ours::hook_program;
 use super::user_file::UserFile;
-use crate::agents::wiring::our_hook;
 use crate::agents::{AGENTS, Agent, trust};
 use crate::cron::store::Tasks;
 use crate::error::Result;
@@ -111,12 +111,12 @@ impl Doctor<'_> {
     fn hooks(&mut self) {
         let (root, mut any_set_up) = (self.project.root(), false);
         for agent in AGENTS {
-            let Some(commands) = self.require(init::hook_commands(self.project, agent)) else {
+            let Some(commands) = self.require(installed::hook_commands(self.project, agent)) else {
                 continue;
             };
             let (title, name) = (agent.title, agent.name);
             if commands.is_empty() {
-                if init::is_present(agent, root) {
+                if installed::is_present(agent, root) {
                     self.say(
                         Level::Note,
                         format!("{title}: no hooks; if you use it here, run `routines init --agent {name}`"),
@@ -156,7 +156,7 @@ impl Doctor<'_> {
                 format!("Claude Code: {path} sets \"disableAllHooks\"; remove that"),
             );
         }
-        init::python_hooks(self.project)
+        installed::python_hooks(self.project)
             .into_iter()
             .for_each(|advice| self.say(Level::Problem, advice));
     }
@@ -166,7 +166,7 @@ impl Doctor<'_> {
         let start = commands
             .iter()
             .find(|command| command.contains(&format!(" hook {name} start")));
-        let Some(called) = start.map(|command| our_hook(command).unwrap_or("routines".into()))
+        let Some(called) = start.map(|command| hook_program(command).unwrap_or("routines".into()))
         else {
             return self.say(
                 Level::Problem,

@@ -1,13 +1,21 @@
 //! Carries out each step of `init`, or in a dry run only describes it.
+//!
+//! Several `init`s may run at once, and those in different clones share the user's own settings. So an editor locks
+//! the folders that it works in before it reads, and keeps them until it is done.
 
 use super::starter;
-use super::user_file::UserFile;
+use super::user_file::{self, UserFile};
 use crate::agents::trust;
 use crate::agents::wiring::Wiring;
-use crate::error::{Error, Result};
-use crate::repo::git;
+use crate::error::{Context, Error, Result, refuse};
 use crate::repo::project::{Project, REGISTRY};
-use std::path::Path;
+use crate::repo::undo;
+use crate::sys::files;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+const PATIENCE: Duration = Duration::from_secs(30);
 
 /// What was done, and what could not be. One file's trouble does not stop the others.
 #[derive(Default)]
@@ -18,23 +26,84 @@ pub struct Report {
 }
 
 pub struct Editor<'a> {
-    pub project: &'a Project,
-    pub dry_run: bool,
-    pub report: Report,
+    project: &'a Project,
+    dry_run: bool,
+    locks: Vec<(PathBuf, File)>,
+    report: Report,
 }
 
-impl Editor<'_> {
-    pub fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) {
-        if let Some(error) = step(self)
-            .err()
-            .filter(|error| !self.report.errors.contains(error))
-        {
-            self.report.errors.push(error);
+impl<'a> Editor<'a> {
+    /// Waits for any other `init` in this checkout.
+    pub fn open(project: &'a Project, dry_run: bool) -> Result<Editor<'a>> {
+        let mut editor = Editor {
+            project,
+            dry_run,
+            locks: Vec::new(),
+            report: Report::default(),
+        };
+        editor.lock(user_file::checkout(project))?;
+        if !dry_run && let Ok(Some(state)) = project.store.open() {
+            undo::clear_old_records(&state);
+        }
+        Ok(editor)
+    }
+
+    pub fn finish(self) -> Report {
+        self.report
+    }
+
+    pub fn advise(&mut self, advice: String) {
+        if !self.report.advice.contains(&advice) {
+            self.report.advice.push(advice);
         }
     }
 
-    /// Notes a change, in the past tense or as one that would be made.
-    fn note(&mut self, [verb, past]: [&str; 2], what: String) {
+    /// Reports the error of a step, if any, and says whether the step worked.
+    fn record(&mut self, step: Result<()>) -> bool {
+        let Err(error) = step else {
+            return true;
+        };
+        if !self.report.errors.contains(&error) {
+            self.report.errors.push(error);
+        }
+        false
+    }
+
+    /// Locks the folder itself, because a lock file would be litter among the user's files.
+    fn lock(&mut self, folder: &Path) -> Result<()> {
+        if self.dry_run || self.locks.iter().any(|(held, _)| held == folder) {
+            return Ok(());
+        }
+        let file = File::open(folder).on("open", folder)?;
+        // Some network file systems cannot lock a folder. There we go on, and each write is still whole.
+        if let Ok(false) = files::lock_within(&file, PATIENCE) {
+            refuse!(
+                Busy,
+                "another process keeps {} locked; try again",
+                folder.display()
+            );
+        }
+        self.locks.push((folder.into(), file));
+        Ok(())
+    }
+
+    /// Waits for any other `init` that works on the user-level settings at `path`, and says whether they may be edited.
+    pub fn lock_user_settings(&mut self, path: &Path) -> bool {
+        let locked = self.lock_folder_of(path);
+        self.record(locked)
+    }
+
+    fn lock_folder_of(&mut self, path: &Path) -> Result<()> {
+        let mut folder = user_file::resolve(self.project, path)?;
+        folder.pop();
+        if !self.dry_run {
+            fs::create_dir_all(&folder).on("make", &folder)?;
+        }
+        self.lock(&folder)
+    }
+
+    /// Notes a change: with `past` if it was made, and with `verb` in a dry run.
+    fn note(&mut self, verb: &str, past: &str, what: &str) {
         self.report.changes.push(if self.dry_run {
             format!("would {verb} {what}")
         } else {
@@ -46,83 +115,96 @@ impl Editor<'_> {
         if !self.dry_run {
             file.write(new)?;
         }
-        let verbs = match (&file.text, new) {
-            (None, _) => ["create", "created"],
-            (_, None) => ["remove", "removed"],
-            _ => ["update", "updated"],
-        };
-        self.note(verbs, format!("{}: {why}", self.project.show(path)));
+        let what = format!("{}: {why}", self.project.show(path));
+        match (&file.text, new) {
+            (None, _) => self.note("create", "created", &what),
+            (_, None) => self.note("remove", "removed", &what),
+            _ => self.note("update", "updated", &what),
+        }
         Ok(())
     }
 
-    pub fn start_registry(&mut self) -> Result<()> {
-        if self.project.registry.symlink_metadata().is_ok() {
-            return Ok(());
+    /// Writes a starter registry, unless there is a registry.
+    pub fn start_registry(&mut self) {
+        if self.project.registry.symlink_metadata().is_err() {
+            let written = self.write_starter();
+            self.record(written);
         }
-        self.change(
-            &UserFile::read(self.project, REGISTRY.as_ref())?,
-            REGISTRY.as_ref(),
-            Some(&starter::registry(self.project.root())),
-            "a starter registry",
-        )
     }
 
+    fn write_starter(&mut self) -> Result<()> {
+        let path = Path::new(REGISTRY);
+        let file = UserFile::read(self.project, path)?;
+        let registry = starter::registry(self.project.root());
+        self.change(&file, path, Some(&registry), "a starter registry")
+    }
+
+    /// Puts `wiring` in its file. `why` names it for the user.
     pub fn add(&mut self, wiring: &Wiring, why: &str) {
-        let root = self.project.root();
-        if wiring.path.starts_with(".github") && git::top(root).is_some_and(|top| top != root) {
-            return self.report.advice.push(format!(
+        let is_at_top = user_file::checkout(self.project) == self.project.root();
+        if wiring.path.starts_with(".github") && !is_at_top {
+            self.advise(format!(
                 "{why} cannot be set up here: .github counts only at the checkout's top"
             ));
+            return;
         }
-        self.attempt(|editor| {
-            let file = UserFile::read(editor.project, &wiring.path)?;
-            let new = file.with(wiring)?;
-            if file.text.as_ref() == Some(&new) {
-                return Ok(());
-            }
-            if !editor.dry_run {
-                file.prepare_undo(&wiring.content, &new)?;
-            }
-            editor.change(&file, &wiring.path, Some(&new), why)
-        });
+        let added = self.try_add(wiring, why);
+        self.record(added);
     }
 
+    fn try_add(&mut self, wiring: &Wiring, why: &str) -> Result<()> {
+        let file = UserFile::read(self.project, &wiring.path)?;
+        let new = file.with(&wiring.content)?;
+        if file.text.as_ref() == Some(&new) {
+            return Ok(());
+        }
+        if !self.dry_run {
+            file.prepare_undo(&wiring.content, &new)?;
+        }
+        self.change(&file, &wiring.path, Some(&new), why)
+    }
+
+    /// Takes all our entries out of the file of `wiring`, and names those that have to stay.
     pub fn take_out(&mut self, wiring: &Wiring) {
-        self.attempt(|editor| {
-            let file = UserFile::read(editor.project, &wiring.path)?;
-            let old = file.without(&wiring.content)?;
-            if old == file.text {
-                return Ok(());
-            }
-            editor.change(
-                &file,
-                &wiring.path,
-                old.as_deref(),
-                "took out what init put there",
-            )?;
-            if editor.dry_run {
-                Ok(())
-            } else {
-                file.forget_undo(&wiring.content)
-            }
-        });
+        let taken = self.try_take_out(wiring);
+        self.record(taken);
     }
 
-    pub fn set_trust(&mut self, trusted: bool) -> Result<()> {
+    fn try_take_out(&mut self, wiring: &Wiring) -> Result<()> {
+        let mut file = UserFile::read(self.project, &wiring.path)?;
+        let original = file.without(&wiring.content)?;
+        if original != file.text {
+            let why = "took out what init put there";
+            self.change(&file, &wiring.path, original.as_deref(), why)?;
+            if !self.dry_run {
+                file.forget_undo(&wiring.content)?;
+            }
+            file.text = original;
+        }
+        for reason in file.explain_entries_left(&wiring.content)? {
+            self.advise(reason);
+        }
+        Ok(())
+    }
+
+    pub fn set_trust(&mut self, trusted: bool) {
+        let set = self.try_set_trust(trusted);
+        self.record(set);
+    }
+
+    fn try_set_trust(&mut self, trusted: bool) -> Result<()> {
         let root = self.project.root();
-        if if self.dry_run {
-            trust::is_trusted(root)? != trusted
+        if trust::is_trusted(root)? == trusted {
+            return Ok(());
+        }
+        if !self.dry_run {
+            trust::set(root, trusted)?;
+        }
+        let what = "this clone for user-level hooks";
+        if trusted {
+            self.note("trust", "trusted", what);
         } else {
-            trust::set(root, trusted)?
-        } {
-            self.note(
-                if trusted {
-                    ["trust", "trusted"]
-                } else {
-                    ["stop trusting", "stopped trusting"]
-                },
-                "this clone for user-level hooks".into(),
-            );
+            self.note("stop trusting", "stopped trusting", what);
         }
         Ok(())
     }

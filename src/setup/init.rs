@@ -1,19 +1,18 @@
 //! `init` and `init --remove`: which files change, and what the user is told.
+//!
+//! Both can be repeated: a second run changes nothing.
 
 use super::editor::{Editor, Report};
-use super::user_file::UserFile;
-use super::{launcher, workflow};
-use crate::agents::wiring::{Content, Launcher, Wiring, our_hook, typed_from_top};
+use super::{installed, instructions, launcher, workflow};
+use crate::agents::wiring::{Content, Launcher, Wiring};
 use crate::agents::{AGENTS, Agent, trust};
 use crate::error::{Result, refuse};
-use crate::python_tool::{self, HOOK_NAME};
-use crate::registry::program;
 use crate::repo::Project;
-use crate::repo::git;
 use crate::sys::files;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub struct Request<'a> {
+    /// Empty when the user named none.
     pub agents: Vec<&'static Agent>,
     pub bin: Option<&'a Path>,
     pub mcp: bool,
@@ -22,14 +21,7 @@ pub struct Request<'a> {
 }
 
 pub fn install(project: &Project, request: &Request) -> Result<Report> {
-    let (root, mut editor) = (
-        project.root(),
-        Editor {
-            project,
-            dry_run: request.dry_run,
-            report: Report::default(),
-        },
-    );
+    let root = project.root();
     if files::real_home().is_some_and(|home| home == root) {
         refuse!(
             File,
@@ -37,238 +29,145 @@ pub fn install(project: &Project, request: &Request) -> Result<Report> {
             root.display()
         );
     }
-    let launcher = launcher::launcher(root, request.bin, installed_binary(project).as_deref())?;
-    let agents = if request.agents.is_empty() {
-        detected(root)
-    } else {
-        request.agents.clone()
-    };
-    editor.attempt(Editor::start_registry);
-    editor.add(
-        &instructions(&launcher, would_hide_claudes_file(project)),
-        "a paragraph for agents without hooks",
-    );
+    let mut editor = Editor::open(project, request.dry_run)?;
+    let launcher = launcher::choose(root, request.bin, installed::binary(project).as_deref())?;
+    let agents = agents_to_set_up(root, request);
+
+    editor.start_registry();
+    let paragraph = instructions::paragraph(project, &launcher);
+    editor.add(&paragraph, "a paragraph for agents without hooks");
     for agent in &agents {
-        editor.add(
-            &(agent.hooks)(&launcher),
-            &format!("hooks for {}", agent.title),
-        );
-        editor
-            .report
-            .advice
-            .push(format!("{}: {}", agent.title, agent.approval));
-        if agent.folder.is_none() {
-            editor.attempt(|editor| editor.set_trust(true));
-        }
+        add_hooks(&mut editor, agent, &launcher);
     }
     if request.mcp {
-        let mut servers: Vec<Wiring> = Vec::new();
-        for server in agents.iter().map(|agent| (agent.mcp)(&launcher)) {
-            if servers.iter().all(|other| other.path != server.path) {
-                editor.add(&server, "the MCP server");
-                servers.push(server);
-            }
+        for server in servers(&agents, &launcher) {
+            editor.add(&server, "the MCP server");
         }
-        editor
-            .report
-            .advice
-            .push("MCP: approve the server \"routines\" and its tools when the agent asks".into());
+        editor.advise(
+            "MCP: approve the server \"routines\" and its tools when the agent asks".into(),
+        );
     }
     if request.ci {
-        editor.add(
-            &daily_workflow(workflow::text(root, &launcher)),
-            "the daily workflow",
-        );
-        editor.report.advice.extend(
-            workflow::committed(root, &launcher)
-                .is_none()
-                .then(|| format!("GitHub: {}", workflow::RELEASES_ADVICE)),
-        );
-    }
-    editor.report.advice.extend(
-        binary_advice(root, &launcher, &agents)
-            .into_iter()
-            .chain(python_hooks(project)),
-    );
-    Ok(editor.report)
-}
-
-/// The binary in the clone that hooks already call. A second `init` from another copy must not take it from teammates.
-fn installed_binary(project: &Project) -> Option<PathBuf> {
-    let in_clone = AGENTS.iter().filter(|agent| agent.folder.is_some());
-    let commands = in_clone.flat_map(|agent| hook_commands(project, agent).unwrap_or_default());
-    commands
-        .filter_map(|command| our_hook(&command))
-        .find(|path| path.starts_with(".") && project.root().join(path).exists())
-}
-
-/// What keeps hooks from finding the binary.
-fn binary_advice(root: &Path, launcher: &Launcher, agents: &[&Agent]) -> Vec<String> {
-    let mut advice = Vec::new();
-    let by_name = |agent: &&Agent| {
-        if agent.folder.is_some() {
-            launcher.in_clone.is_none()
-        } else {
-            launcher.outside_clones == "routines"
+        let workflow = daily_workflow(workflow::text(root, &launcher));
+        editor.add(&workflow, "the daily workflow");
+        if workflow::committed(root, &launcher).is_none() {
+            editor.advise(format!("GitHub: {}", workflow::RELEASES_ADVICE));
         }
-    };
-    if agents.iter().any(by_name) && !launcher::is_on_path(root) {
-        advice.push(
-            "put routines on PATH: hooks call it by name, and do nothing until it is there".into(),
-        );
     }
-    if let Some(path) = launcher
-        .in_clone
-        .as_ref()
-        .filter(|path| !root.join(path).exists())
-    {
-        advice.push(format!(
-            "copy the binary to {path}: hooks do nothing until it is there"
-        ));
+    for advice in launcher::advice(root, &launcher, &agents) {
+        editor.advise(advice);
     }
-    if let Some(path) = launcher
-        .in_clone
-        .as_ref()
-        .filter(|path| git::ignores(root, path))
-    {
-        advice.push(format!(
-            "git ignores {path}, so teammates will not get it; add it with `git add -f`"
-        ));
+    for advice in installed::python_hooks(project) {
+        editor.advise(advice);
     }
-    advice
+    Ok(editor.finish())
+}
+
+/// Those named, or else those that seem to be used, or else the first.
+fn agents_to_set_up(root: &Path, request: &Request) -> Vec<&'static Agent> {
+    if !request.agents.is_empty() {
+        return request.agents.clone();
+    }
+    let mut agents = AGENTS.to_vec();
+    agents.retain(|agent| installed::is_present(agent, root));
+    if agents.is_empty() {
+        agents.push(AGENTS[0]);
+    }
+    agents
+}
+
+fn add_hooks(editor: &mut Editor, agent: &Agent, launcher: &Launcher) {
+    let hooks = (agent.hooks)(launcher);
+    let is_per_user = agent.folder.is_none();
+    if is_per_user && !editor.lock_user_settings(&hooks.path) {
+        return;
+    }
+    editor.add(&hooks, &format!("hooks for {}", agent.title));
+    editor.advise(format!("{}: {}", agent.title, agent.approval));
+    if is_per_user {
+        editor.set_trust(true);
+    }
+}
+
+/// The MCP settings of `agents`, once for each file: several agents read the same one.
+fn servers(agents: &[&Agent], launcher: &Launcher) -> Vec<Wiring> {
+    let mut servers: Vec<Wiring> = Vec::new();
+    for agent in agents {
+        let server = (agent.mcp)(launcher);
+        if !has_path(&servers, &server.path) {
+            servers.push(server);
+        }
+    }
+    servers
+}
+
+fn has_path(wirings: &[Wiring], path: &Path) -> bool {
+    wirings.iter().any(|wiring| wiring.path == path)
 }
 
 /// Takes out the named agents' entries, or all. What agents share goes with the last of them.
-pub fn remove(project: &Project, request: &Request) -> Report {
-    let (launcher, mut editor) = (
-        Launcher::default(),
-        Editor {
-            project,
-            dry_run: request.dry_run,
-            report: Report::default(),
-        },
-    );
-    let is_named = |agent: &Agent| request.agents.iter().any(|named| named.name == agent.name);
-    let is_set_up = |agent: &Agent| {
-        hook_commands(project, agent).is_ok_and(|commands| !commands.is_empty())
-            && (agent.folder.is_some() || trust::is_trusted(project.root()) == Ok(true))
-    };
-    let goes = |agent: &&Agent| {
-        is_named(agent)
-            || (request.agents.is_empty() && (agent.folder.is_some() || is_set_up(agent)))
-    };
-    let (going, mut staying): (Vec<&Agent>, Vec<_>) = AGENTS.iter().copied().partition(goes);
-    staying.retain(|agent| is_set_up(agent));
-    let mut done = Vec::new();
-    for agent in going {
-        let is_needed_elsewhere = agent.folder.is_none() && {
-            editor.attempt(|editor| editor.set_trust(false));
-            trust::clones().is_ok_and(|clones| {
-                clones
-                    .iter()
-                    .any(|clone| Path::new(clone) != project.root() && Path::new(clone).exists())
-            })
-        };
-        editor.report.advice.extend(is_needed_elsewhere.then(|| {
-            format!(
-                "{}: its hooks stay while other clones are trusted",
-                agent.title
-            )
-        }));
-        let server = Some((agent.mcp)(&launcher)).filter(|server| {
-            staying
-                .iter()
-                .all(|other| (other.mcp)(&launcher).path != server.path)
-        });
-        for wiring in [
-            (!is_needed_elsewhere).then(|| (agent.hooks)(&launcher)),
-            server,
-        ]
-        .into_iter()
-        .flatten()
-        {
-            if !done.contains(&wiring.path) {
-                editor.take_out(&wiring);
-                done.push(wiring.path);
-            }
+pub fn remove(project: &Project, request: &Request) -> Result<Report> {
+    let mut editor = Editor::open(project, request.dry_run)?;
+    let removes_all = request.agents.is_empty();
+    let mut going = Vec::new();
+    let mut staying = Vec::new();
+    for &agent in AGENTS {
+        let is_named = request.agents.iter().any(|named| named.name == agent.name);
+        let is_set_up = installed::is_set_up(project, agent);
+        if is_named || (removes_all && (agent.folder.is_some() || is_set_up)) {
+            going.push(agent);
+        } else if is_set_up {
+            staying.push(agent);
+        }
+    }
+
+    // Only the paths and formats matter here, and they are the same for every launcher.
+    let launcher = Launcher::default();
+    let mut wirings = Vec::new();
+    for agent in &going {
+        let hooks = (agent.hooks)(&launcher);
+        if agent.folder.is_some() || give_up_user_hooks(&mut editor, project, agent, &hooks) {
+            wirings.push(hooks);
+        }
+    }
+    let still_needed = servers(&staying, &launcher);
+    for server in servers(&going, &launcher) {
+        if !has_path(&still_needed, &server.path) && !has_path(&wirings, &server.path) {
+            wirings.push(server);
         }
     }
     if staying.is_empty() {
-        editor.take_out(&instructions(&launcher, false));
+        wirings.push(instructions::paragraph(project, &launcher));
     }
-    if request.agents.is_empty() || request.ci {
-        editor.take_out(&daily_workflow(String::new()));
+    if removes_all || request.ci {
+        wirings.push(daily_workflow(String::new()));
     }
-    editor.report
-}
-
-/// The commands that call us in `agent`'s settings, hand-written ones too.
-pub fn hook_commands(project: &Project, agent: &Agent) -> Result<Vec<String>> {
-    let wiring = (agent.hooks)(&Launcher::default());
-    let mut commands = UserFile::read(project, &wiring.path)?.hook_commands(&wiring.content)?;
-    commands.retain(|command| {
-        our_hook(command).is_some() || command.contains(&format!("routines hook {} ", agent.name))
-    });
-    Ok(commands)
-}
-
-/// Whether `agent` seems to be used in this clone or on this machine.
-pub fn is_present(agent: &Agent, root: &Path) -> bool {
-    agent.folder.is_some_and(|folder| {
-        root.join(folder).is_dir() || program::find(agent.name.as_ref(), root, None).is_some()
-    })
-}
-
-fn detected(root: &Path) -> Vec<&'static Agent> {
-    let present: Vec<_> = AGENTS
-        .iter()
-        .copied()
-        .filter(|agent| is_present(agent, root))
-        .collect();
-    if present.is_empty() {
-        vec![AGENTS[0]]
-    } else {
-        present
+    for wiring in &wirings {
+        editor.take_out(wiring);
     }
+    Ok(editor.finish())
 }
 
-/// Advice for each hook that still starts the Python tool.
-pub fn python_hooks(project: &Project) -> Vec<String> {
-    let has_one = |path: &&str| {
-        UserFile::read(project, Path::new(path))
-            .is_ok_and(|file| file.text.is_some_and(|text| python_tool::has_hook(&text)))
-    };
-    let paths = python_tool::HOOK_FILES.into_iter().filter(has_one);
-    paths
-        .map(|path| format!("remove the `{HOOK_NAME}` hook from {path}: it would run the same checks, unconfined"))
-        .collect()
-}
-
-/// Some agents read `CLAUDE.md` only when there is no `AGENTS.md`.
-fn would_hide_claudes_file(project: &Project) -> bool {
-    let Wiring { path, content } = instructions(&Launcher::default(), false);
-    project.root().join("CLAUDE.md").exists()
-        && UserFile::read(project, &path).and_then(|file| file.without(&content)) == Ok(None)
-}
-
-fn instructions(launcher: &Launcher, points_to_claudes_file: bool) -> Wiring {
-    let program = typed_from_top(launcher.in_clone.as_deref());
-    let body = format!(
-        "This repository keeps recurring read-only checks in `docs/routines.json`.\n\
-         Hooks report them in most agents. If yours has no such hooks, start each session\n\
-         with `{program} run --due`, then look into what `{program} status` says needs a look.\n\
-         `{program} cron poll` prints the scheduled prompts that are due, and\n\
-         `{program} cron create` schedules one that outlives this session."
-    );
-    let pointer = if points_to_claudes_file {
-        "\nThe other instructions are in `CLAUDE.md`."
-    } else {
-        ""
-    };
-    Wiring {
-        path: "AGENTS.md".into(),
-        content: Content::Paragraph(body + pointer),
+/// Stops trusting this clone, and says whether `agent`'s user-level `hooks` are now to be taken out.
+fn give_up_user_hooks(
+    editor: &mut Editor,
+    project: &Project,
+    agent: &Agent,
+    hooks: &Wiring,
+) -> bool {
+    let is_locked = hooks.path.exists() && editor.lock_user_settings(&hooks.path);
+    editor.set_trust(false);
+    for clone in trust::clones().unwrap_or_default() {
+        let clone = Path::new(&clone);
+        if clone != project.root() && clone.exists() {
+            let title = agent.title;
+            editor.advise(format!(
+                "{title}: its hooks stay while other clones are trusted"
+            ));
+            return false;
+        }
     }
+    is_locked
 }
 
 fn daily_workflow(text: String) -> Wiring {

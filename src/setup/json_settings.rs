@@ -1,101 +1,100 @@
 //! Puts our entries into an agent's JSON settings and takes them out, leaving every other byte.
 
-use crate::agents::wiring::{is_our_server, makes_all, our_hook};
-use crate::json::{self, Json, Member, Mistake, edit};
+use super::ours::{self, Call, Entry, SERVER};
+use crate::json::{self, Json, Mistake, edit};
 
-const SERVER: &str = "routines";
-const SECTIONS: [&str; 2] = ["hooks", "mcpServers"];
+const HOOKS: &str = "hooks";
+const SERVERS: &str = "mcpServers";
+/// A server with any other key is the user's.
+const SERVER_KEYS: [&str; 4] = ["command", "args", "type", "alwaysLoad"];
+/// These only describe the entries beside them, and go with the last of those.
+const DESCRIBING_KEYS: [&str; 2] = ["matcher", "version"];
 
+/// One agent's kind of JSON.
 pub struct Settings {
     pub comments: bool,
+}
+
+/// A value in a container, with its key if it has one.
+#[derive(Clone, Copy)]
+struct Item<'a> {
+    key: Option<&'a str>,
+    json: &'a Json,
+}
+
+/// Something to append to the container that the keys in `path` lead to.
+struct Addition<'a> {
+    path: Vec<&'a str>,
+    item: Item<'a>,
 }
 
 impl Settings {
     fn parse(&self, text: &str) -> Result<Json, Mistake> {
         let top = if self.comments {
-            json::parse_with_comments(text.as_bytes())
+            json::parse_with_comments(text.as_bytes())?
         } else {
-            json::parse(text.as_bytes())
-        }?;
-        if top.is_object() {
-            Ok(top)
-        } else {
-            Err(mistake(&top, "the settings must be an object".into()))
+            json::parse(text.as_bytes())?
+        };
+        if !top.is_object() {
+            return Err(mistake(&top, "the settings must be an object".into()));
         }
+        Ok(top)
     }
 
-    /// The commands of all hooks in `text`.
-    pub fn hook_commands(&self, text: &str) -> Result<Vec<String>, Mistake> {
-        Ok(if is_blank(text) {
-            Vec::new()
-        } else {
-            calls(&self.parse(text)?, "hooks")
-        })
+    /// All hooks in `text`, and the server that has our name.
+    pub fn entries(&self, text: &str) -> Result<Vec<Entry>, Mistake> {
+        if is_blank(text) {
+            return Ok(Vec::new());
+        }
+        Ok(entries(&self.parse(text)?))
     }
 
     /// `text` with `template` in it. Entries that already make those calls stay as the user has tuned them.
     pub fn add(&self, text: &str, template: &Json) -> Result<String, Mistake> {
-        let section = template.members().last().map_or("", |member| &member.key);
-        let present = if is_blank(text) {
-            Vec::new()
-        } else {
-            calls(&self.parse(text)?, section)
-        };
-        if makes_all(&present, &calls(template, section)) {
+        if ours::covers_all(&self.entries(text)?, &entries(template)) {
             return Ok(text.into());
         }
+        let section = if template.get(HOOKS).is_some() {
+            HOOKS
+        } else {
+            SERVERS
+        };
         let mut text = self.strip_sections(text, &[section])?;
         if is_blank(&text) {
             return Ok(template.pretty());
         }
-        let mut additions = Vec::new();
-        plan(
-            &self.parse(&text)?,
-            template,
-            &mut Vec::new(),
-            &mut additions,
-        )?;
-        for (path, key, json) in additions {
+        for addition in additions(&self.parse(&text)?, template, &[])? {
+            // Each edit moves the offsets, so the text is read again.
             let top = self.parse(&text)?;
-            text = edit::append(
-                &text,
-                path.iter()
-                    .fold(&top, |json, key| json.get(key).unwrap_or(json)),
-                key,
-                json,
-            );
+            let mut container = &top;
+            for key in addition.path {
+                container = container.get(key).unwrap_or(container);
+            }
+            text = edit::append(&text, container, addition.item.key, addition.item.json);
         }
         Ok(text)
     }
 
     /// `text` without our entries and the containers that held nothing else. It is empty if nothing else was there.
     pub fn strip(&self, text: &str) -> Result<String, Mistake> {
-        self.strip_sections(text, &SECTIONS)
+        self.strip_sections(text, &[HOOKS, SERVERS])
     }
 
     fn strip_sections(&self, text: &str, sections: &[&str]) -> Result<String, Mistake> {
         let mut text = String::from(text);
         while !is_blank(&text) {
             let top = self.parse(&text)?;
-            let in_scope = |member: &Member| sections.contains(&member.key.as_str());
-            if is_all_ours(&top)
-                && top
-                    .members()
-                    .iter()
-                    .all(|member| in_scope(member) || member.key == "version")
-                && json::parse(text.as_bytes()).is_ok()
-            {
+            let has_other_keys = top
+                .members()
+                .iter()
+                .any(|member| member.key != "version" && !sections.contains(&member.key.as_str()));
+            let has_comments = json::parse(text.as_bytes()).is_err();
+            if holds_only_ours(&top) && !has_other_keys && !has_comments {
                 return Ok(String::new());
             }
-            let mut scoped = items(&top)
-                .enumerate()
-                .filter(|(_, (key, _))| key.is_some_and(|key| sections.contains(&key)));
-            let Some((container, index)) =
-                scoped.find_map(|(index, item)| outermost_of_ours(&text, &top, index, item))
-            else {
+            let Some((container, index)) = next_to_remove(&text, &top, Some(sections)) else {
                 break;
             };
-            drop(scoped);
             text = edit::remove(&text, container, index);
         }
         Ok(text)
@@ -103,128 +102,130 @@ impl Settings {
 }
 
 fn mistake(json: &Json, message: String) -> Mistake {
-    Mistake {
-        at: json.start as usize,
-        message,
-    }
+    let at = json.start as usize;
+    Mistake { at, message }
 }
 
 fn is_blank(text: &str) -> bool {
     text.trim_start_matches('\u{feff}').trim().is_empty()
 }
 
-/// A value in a container, with its key if it has one.
-type Item<'a> = (Option<&'a str>, &'a Json);
-
-fn items(json: &Json) -> impl Iterator<Item = Item<'_>> {
-    let members = json
-        .members()
-        .iter()
-        .map(|member| (Some(member.key.as_str()), &member.json));
-    json.as_list()
-        .unwrap_or_default()
-        .iter()
-        .map(|item| (None, item))
-        .chain(members)
+fn items(container: &Json) -> Vec<Item<'_>> {
+    let mut items = Vec::new();
+    for json in container.as_list().unwrap_or_default() {
+        items.push(Item { key: None, json });
+    }
+    for member in container.members() {
+        items.push(Item {
+            key: Some(&member.key),
+            json: &member.json,
+        });
+    }
+    items
 }
 
-fn command(json: &Json) -> Option<&str> {
-    json.text("command").or(json.text("bash"))
-}
-
-/// Whether this is a hook handler or a server as we write them. A server with more settings is the user's.
-fn is_ours((key, json): Item) -> bool {
-    let Some(command) = command(json) else {
-        return false;
-    };
-    match json.get("args").and_then(Json::as_list) {
-        None => our_hook(command).is_some(),
-        Some(arguments) => {
-            key == Some(SERVER)
-                && is_our_server(
-                    command,
-                    &arguments
-                        .iter()
-                        .filter_map(Json::as_str)
-                        .collect::<Vec<_>>(),
-                )
-                && json.members().iter().all(|member| {
-                    ["command", "args", "type", "alwaysLoad"].contains(&member.key.as_str())
-                })
+impl Item<'_> {
+    /// What it runs, if it is a hook or the server that has our name.
+    fn call(self) -> Option<Call> {
+        let command = self.json.text("command").or(self.json.text("bash"))?;
+        match self.json.get("args") {
+            None => Some(Call::Hook(command.into())),
+            Some(arguments) if self.key == Some(SERVER) => {
+                let mut words = arguments.clone().into_strings()?;
+                words.insert(0, command.into());
+                Some(Call::Server(words))
+            }
+            Some(_) => None,
         }
+    }
+
+    fn is_ours(self) -> bool {
+        let Some(call) = self.call() else {
+            return false;
+        };
+        let members = self.json.members();
+        let is_tuned_server = matches!(call, Call::Server(_))
+            && members
+                .iter()
+                .any(|member| !SERVER_KEYS.contains(&member.key.as_str()));
+        call.is_ours() && !is_tuned_server
     }
 }
 
-/// What the hooks in a section call, and the server of our name.
-fn calls(top: &Json, section: &str) -> Vec<String> {
-    let (mut found, mut pending) = (
-        Vec::new(),
-        Vec::from_iter(top.get(section).map(|json| (None, json))),
-    );
-    while let Some((key, json)) = pending.pop() {
-        match (command(json), json.get("args")) {
-            (None, _) => pending.extend(items(json)),
-            (Some(command), None) => found.push(command.into()),
-            (Some(command), Some(arguments)) => found
-                .extend((key == Some(SERVER)).then(|| format!("{command} {}", arguments.line()))),
+fn entries(top: &Json) -> Vec<Entry> {
+    let mut found = Vec::new();
+    let mut pending = items(top);
+    pending.retain(|item| matches!(item.key, Some(HOOKS | SERVERS)));
+    while let Some(item) = pending.pop() {
+        let at = item.json.start as usize;
+        match item.call() {
+            Some(call) => found.push(Entry { at, call }),
+            None => pending.extend(items(item.json)),
         }
     }
+    found.reverse();
     found
 }
 
-fn is_all_ours(container: &Json) -> bool {
-    // These only describe the entries beside them.
-    let mut items = items(container)
-        .filter(|(key, _)| !matches!(key, Some("matcher" | "version")))
-        .peekable();
-    items.peek().is_some() && items.all(|item| is_ours(item) || is_all_ours(item.1))
+/// Whether it holds an entry of ours, at any depth, and nothing else.
+fn holds_only_ours(container: &Json) -> bool {
+    let mut items = items(container);
+    items.retain(|item| !item.key.is_some_and(|key| DESCRIBING_KEYS.contains(&key)));
+    !items.is_empty()
+        && items
+            .iter()
+            .all(|item| item.is_ours() || holds_only_ours(item.json))
 }
 
-/// The largest thing at or below `item`, at `index` in `container`, that holds our entries and no word of the user's.
-fn outermost_of_ours<'a>(
+/// The first and largest thing in `container` that holds our entries and no word of the user's, as its own container
+/// and its index there. With `only_keys`, other members of `container` are passed over.
+fn next_to_remove<'a>(
     text: &str,
     container: &'a Json,
-    index: usize,
-    item: Item<'a>,
+    only_keys: Option<&[&str]>,
 ) -> Option<(&'a Json, usize)> {
-    let has_no_comments = || item.1.reread(text.as_bytes()).is_some();
-    if is_ours(item) || (is_all_ours(item.1) && has_no_comments()) {
-        return Some((container, index));
+    for (index, item) in items(container).into_iter().enumerate() {
+        if only_keys.is_some_and(|keys| !keys.contains(&item.key.unwrap_or_default())) {
+            continue;
+        }
+        if item.is_ours() || (holds_only_ours(item.json) && !has_comments(text, item.json)) {
+            return Some((container, index));
+        }
+        if let Some(found) = next_to_remove(text, item.json, None) {
+            return Some(found);
+        }
     }
-    items(item.1)
-        .enumerate()
-        .find_map(|(index, inner)| outermost_of_ours(text, item.1, index, inner))
+    None
 }
 
-/// The keys that lead to a container, and what to append to it.
-type Addition<'a> = (Vec<&'a str>, Option<&'a str>, &'a Json);
+fn has_comments(text: &str, json: &Json) -> bool {
+    let source = &text[json.start as usize..json.end as usize];
+    json::parse(source.as_bytes()).is_err()
+}
 
-fn plan<'a>(
+/// What `template` has and `existing` lacks. Both are at `path` in their files.
+fn additions<'a>(
     existing: &Json,
     template: &'a Json,
-    path: &mut Vec<&'a str>,
-    additions: &mut Vec<Addition<'a>>,
-) -> Result<(), Mistake> {
-    for (key, wanted) in items(template) {
-        let Some((key, found)) = key.and_then(|key| Some((key, existing.get(key)?))) else {
-            additions.push((path.clone(), key, wanted));
+    path: &[&'a str],
+) -> Result<Vec<Addition<'a>>, Mistake> {
+    let mut missing = Vec::new();
+    for item in items(template) {
+        let found = item.key.and_then(|key| existing.get(key));
+        let (Some(key), Some(found)) = (item.key, found) else {
+            let path = path.to_vec();
+            missing.push(Addition { path, item });
             continue;
         };
         if key == SERVER {
-            return Err(mistake(
-                found,
-                format!("another server is called \"{key}\"; rename it, or leave out --mcp"),
-            ));
+            return Err(mistake(found, ours::SERVER_IS_TAKEN.into()));
         }
-        if std::mem::discriminant(&found.value) != std::mem::discriminant(&wanted.value) {
-            return Err(mistake(
-                found,
-                format!("\"{key}\" has the wrong type for this agent's settings; correct it"),
-            ));
+        if std::mem::discriminant(&found.value) != std::mem::discriminant(&item.json.value) {
+            let message =
+                format!("\"{key}\" has the wrong type for this agent's settings; correct it");
+            return Err(mistake(found, message));
         }
-        path.push(key);
-        plan(found, wanted, path, additions)?;
-        path.pop();
+        missing.extend(additions(found, item.json, &[path, &[key]].concat())?);
     }
-    Ok(())
+    Ok(missing)
 }

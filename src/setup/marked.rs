@@ -1,4 +1,6 @@
 //! Blocks of ours in text files: a marked paragraph, and a whole file that carries its own fingerprint.
+//!
+//! What we add takes the file's own line endings.
 
 use crate::json::Mistake;
 use crate::text::{fingerprint, line_ending};
@@ -9,7 +11,7 @@ const END: &str = "<!-- routines:end -->";
 const STAMP: &str =
     "# Written by `routines init --ci`, which leaves it alone once it is edited. Fingerprint: ";
 
-/// `text`, a blank line, and `block` in the file's line endings.
+/// `text`, a blank line, and `block`.
 pub fn append_block(text: &str, block: &str) -> String {
     let gap = if text.is_empty() {
         ""
@@ -18,88 +20,82 @@ pub fn append_block(text: &str, block: &str) -> String {
     } else {
         "\n\n"
     };
-    format!(
-        "{text}{}",
-        format!("{gap}{block}").replace('\n', line_ending(text))
-    )
+    let addition = format!("{gap}{block}").replace('\n', line_ending(text));
+    format!("{text}{addition}")
 }
 
 /// `text` without the lines at `block` and the blank line before them.
 pub fn remove_block(text: &str, block: Range<usize>) -> String {
-    let before = &text[..block.start];
-    let shorter = before
-        .strip_suffix(line_ending(text))
-        .filter(|shorter| shorter.ends_with('\n'));
-    [shorter.unwrap_or(before), &text[block.end..]].concat()
+    let mut before = &text[..block.start];
+    if let Some(shorter) = before.strip_suffix(line_ending(text))
+        && shorter.ends_with('\n')
+    {
+        before = shorter;
+    }
+    [before, &text[block.end..]].concat()
 }
 
-fn paragraph(text: &str) -> Result<Option<Range<usize>>, Mistake> {
-    // A mark that the user's own sentence quotes is not one.
-    let is_alone = |(at, mark): &(usize, &str)| {
-        text[..*at]
-            .chars()
-            .next_back()
-            .is_none_or(|before| matches!(before, '\n' | '\u{feff}'))
-            && text[at + mark.len()..]
-                .chars()
-                .next()
-                .is_none_or(|after| matches!(after, '\r' | '\n'))
-    };
-    let Some((start, _)) = text.match_indices(BEGIN).find(is_alone) else {
+/// Where `mark` first fills a line, from `start` on. A mark that the user's own sentence quotes does not count.
+fn find_mark(text: &str, mark: &str, start: usize) -> Option<usize> {
+    for (at, _) in text.match_indices(mark) {
+        let after = &text[at + mark.len()..];
+        let starts_line = at == 0 || text[..at].ends_with(['\n', '\u{feff}']);
+        let ends_line = after.is_empty() || after.starts_with(['\r', '\n']);
+        if at >= start && starts_line && ends_line {
+            return Some(at);
+        }
+    }
+    None
+}
+
+/// Our paragraph, with its marks.
+fn find_paragraph(text: &str) -> Result<Option<Range<usize>>, Mistake> {
+    let Some(start) = find_mark(text, BEGIN, 0) else {
         return Ok(None);
     };
-    let unclosed = Mistake {
-        at: start,
-        message: format!("this mark has no line {END} after it; add it"),
-    };
-    let (end, _) = text
-        .match_indices(END)
-        .filter(|(at, _)| *at > start)
-        .find(is_alone)
-        .ok_or(unclosed)?;
-    Ok(Some(start..end + END.len()))
+    match find_mark(text, END, start) {
+        Some(end) => Ok(Some(start..end + END.len())),
+        None => Err(Mistake {
+            at: start,
+            message: format!("this mark has no line {END} after it; add it"),
+        }),
+    }
 }
 
 pub fn add_paragraph(text: &str, body: &str) -> Result<String, Mistake> {
     let block = format!("{BEGIN}\n\n{body}\n\n{END}");
-    Ok(match paragraph(text)? {
-        // A formatter may have wrapped it anew.
-        Some(old)
-            if text[old.clone()]
-                .split_whitespace()
-                .eq(block.split_whitespace()) =>
-        {
-            text.into()
-        }
-        Some(old) => [
-            &text[..old.start],
-            &block.replace('\n', line_ending(text)),
-            &text[old.end..],
-        ]
-        .concat(),
-        None => append_block(text, &(block + "\n")),
-    })
+    let Some(old) = find_paragraph(text)? else {
+        return Ok(append_block(text, &format!("{block}\n")));
+    };
+    let mut updated = String::from(text);
+    // A formatter may have wrapped it anew, so only the words are compared.
+    let old_words = text[old.clone()].split_whitespace();
+    if old_words.ne(block.split_whitespace()) {
+        updated.replace_range(old, &block.replace('\n', line_ending(text)));
+    }
+    Ok(updated)
 }
 
 pub fn strip_paragraph(text: &str) -> Result<String, Mistake> {
-    let Some(old) = paragraph(text)? else {
+    let Some(mut old) = find_paragraph(text)? else {
         return Ok(text.into());
     };
-    let newline = Some(line_ending(text))
-        .filter(|newline| text[old.end..].starts_with(newline))
-        .unwrap_or_default();
-    Ok(remove_block(text, old.start..old.end + newline.len()))
+    let newline = line_ending(text);
+    if text[old.end..].starts_with(newline) {
+        old.end += newline.len();
+    }
+    Ok(remove_block(text, old))
 }
 
 fn stamped(body: &str) -> String {
     format!("{STAMP}{}\n{body}", fingerprint([body]))
 }
 
+/// What a file that holds `text` should hold instead. One of ours that was edited since stays as it is.
 pub fn write_file(text: &str, body: &str) -> Result<String, Mistake> {
     if strip_file(text).is_empty() {
         Ok(stamped(body).replace('\n', line_ending(text)))
     } else if text.starts_with(STAMP) {
-        // Ours, and edited since.
         Ok(text.into())
     } else {
         Err(Mistake {
@@ -112,12 +108,8 @@ pub fn write_file(text: &str, body: &str) -> Result<String, Mistake> {
 /// Nothing if `text` is as we wrote it, and otherwise all of it.
 pub fn strip_file(text: &str) -> String {
     let plain = text.replace("\r\n", "\n");
-    if plain
-        .split_once('\n')
-        .is_some_and(|(_, body)| stamped(body) == plain)
-    {
-        String::new()
-    } else {
-        text.into()
+    match plain.split_once('\n') {
+        Some((_, body)) if stamped(body) == plain => String::new(),
+        _ => text.into(),
     }
 }

@@ -2,11 +2,13 @@
 
 use super::check;
 use std::ffi::OsString;
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 /// Options for a file that only its owner reads. Opening follows no symlink and never waits on a named pipe.
 pub fn private() -> OpenOptions {
@@ -111,7 +113,7 @@ pub fn remove_tree(path: &Path) {
 
 /// New content waiting beside the file that it will replace. Dropped uncommitted, it leaves nothing behind.
 ///
-/// The temporary name is fixed, so a killed writer's leftover goes with the next write. Writers must take turns.
+/// Each has a temporary name of its own, `.RANDOM.NAME.tmp`, so writers never put each other's content in place.
 pub struct Staged {
     file: File,
     temporary: Option<PathBuf>,
@@ -121,10 +123,10 @@ pub struct Staged {
 impl Staged {
     /// Writes `bytes` beside `target`, with permissions `mode` less the umask.
     pub fn new(target: PathBuf, bytes: &[u8], mode: u32) -> io::Result<Staged> {
-        let mut name = OsString::from(".");
-        name.extend([target.file_name().unwrap_or_default(), ".tmp".as_ref()]);
+        let random = RandomState::new().hash_one(std::process::id());
+        let mut name = OsString::from(format!(".{random:016x}"));
+        name.push(Staged::name_ending(&target));
         let temporary = target.with_file_name(name);
-        let _ = fs::remove_file(&temporary);
         let file = private()
             .mode(mode)
             .write(true)
@@ -137,6 +139,31 @@ impl Staged {
         };
         staged.file.write_all(bytes)?;
         Ok(staged)
+    }
+
+    fn name_ending(target: &Path) -> OsString {
+        let mut ending = OsString::from(".");
+        ending.push(target.file_name().unwrap_or_default());
+        ending.push(".tmp");
+        ending
+    }
+
+    /// Removes what killed writers of `target` left beside it. The caller must be its only writer at present.
+    pub fn remove_leftovers(target: &Path) {
+        let ending = Staged::name_ending(target);
+        let folder = target.parent().unwrap_or(target);
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            let start = name
+                .as_encoded_bytes()
+                .strip_suffix(ending.as_encoded_bytes());
+            if let Some([b'.', random @ ..]) = start
+                && random.len() == 16
+                && random.iter().all(u8::is_ascii_hexdigit)
+            {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
     }
 
     /// The staged file, for syncing it or setting its permissions.
@@ -158,6 +185,20 @@ impl Drop for Staged {
     fn drop(&mut self) {
         if let Some(temporary) = &self.temporary {
             let _ = fs::remove_file(temporary);
+        }
+    }
+}
+
+/// Locks a file or folder that others hold only briefly; `false` if it is still taken after `patience`.
+pub fn lock_within(file: &File, patience: Duration) -> io::Result<bool> {
+    let began = Instant::now();
+    // The kernel offers no lock wait with a time limit.
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(true),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) if began.elapsed() >= patience => return Ok(false),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
         }
     }
 }

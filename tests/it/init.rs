@@ -8,7 +8,7 @@ const KIMI: &str = "../home/.kimi-code/config.toml";
 
 /// Every file of the user's with its content.
 fn snapshot(repo: &Repo) -> String {
-    let files = "find . ../home -type f ! -path './.git/*' ! -path './work/*' ! -path './docs/*' ! -path './my tools/*' ! -path '../home/.config/*'";
+    let files = "find . ../home -type f ! -path './.git/*' ! -path './work/*' ! -path './.routines/*' ! -path './docs/*' ! -path './my tools/*' ! -path '../home/.config/*'";
     repo.shell(&format!(
         r#"{files} | sort | while read -r file; do echo "== $file"; cat "$file"; done"#
     ))
@@ -118,10 +118,20 @@ fn a_file_that_does_not_parse_or_leads_elsewhere_is_left_alone() {
         ),
         (
             ".codex/config.toml",
-            "mcp_servers = {}\n",
-            "cannot be added to",
+            "mcp_servers = { a = { command = \"a\" } }\n",
+            ".codex/config.toml:1:1: mcp_servers is written inline",
         ),
-        (KIMI, "[hooks.x]\na = 1\n", "cannot be added to"),
+        (
+            ".codex/config.toml",
+            "[mcp_servers.'routines'.env]\nA = 'b'\n",
+            "or ours has settings of yours",
+        ),
+        (KIMI, "[hooks.x]\na = 1\n", "this makes hooks a table"),
+        (
+            KIMI,
+            "a = 1\n\"hooks\" = [{ command = 'a' }]\n",
+            "config.toml:2:1: hooks is written inline",
+        ),
         (KIMI, "a = \"open\n", "not TOML"),
         (
             ".github/workflows/routines.yml",
@@ -374,4 +384,160 @@ fn init_refuses_set_ups_that_would_misfire() {
         &["the daily workflow cannot be set up here"],
     );
     assert!(repo.names_in("../home").is_empty() && !repo.exists("service/.github"));
+}
+
+#[test]
+fn inits_at_once_all_succeed_and_lose_nothing() {
+    let repo = Repo::new();
+    let settings = "api_key = \"made-up\"\n";
+    repo.shell("for n in 0 1 2 3; do git init -q --template= ../out/$n; done")
+        .run();
+    for _ in 0..15 {
+        repo.write(KIMI, settings);
+        for clone in 0..4 {
+            repo.write(&format!("../out/{clone}/AGENTS.md"), "# Rules\n");
+        }
+        let outputs = in_four_clones_twice(&repo, "init --agent kimi");
+        assert_eq!(outputs.matches("config.toml: hooks for Kimi").count(), 1);
+        assert_eq!(outputs.matches("updated AGENTS.md").count(), 4);
+        assert!(repo.read(KIMI).starts_with(settings));
+        assert_eq!(repo.read(KIMI).matches("[[hooks]]").count(), 3);
+
+        in_four_clones_twice(&repo, "init --remove");
+        assert_eq!(repo.read(KIMI), settings);
+        assert_eq!(repo.read("../out/0/AGENTS.md"), "# Rules\n");
+    }
+    assert_eq!(repo.names_in("../home/.kimi-code"), ["config.toml"]);
+    assert_eq!(repo.names_in("../out/0"), [".git", "AGENTS.md", "docs"]);
+}
+
+/// Runs eight calls at once, and returns all that they print.
+fn in_four_clones_twice(repo: &Repo, words: &str) -> String {
+    let mut children = Vec::new();
+    for clone in [0, 1, 2, 3, 0, 1, 2, 3] {
+        children.push(repo.call(&format!("-C ../out/{clone} {words}")).spawn());
+    }
+    let mut outputs = String::new();
+    for child in children {
+        let ended = finish(child);
+        assert_eq!(ended.code, Some(0), "{}", ended.stderr);
+        outputs += &ended.stdout;
+    }
+    outputs
+}
+
+#[test]
+fn what_a_killed_init_left_goes_with_the_next_write() {
+    let repo = Repo::new();
+    repo.write(".claude/.0123456789abcdef.settings.json.tmp", "{");
+    repo.write(".claude/.mine.settings.json.tmp", "{");
+    repo.ok("init --agent claude");
+    assert_eq!(
+        repo.names_in(".claude"),
+        [".mine.settings.json.tmp", "settings.json"]
+    );
+}
+
+#[test]
+fn no_text_of_the_users_is_stored_and_the_file_still_comes_back() {
+    let cases = [
+        (KIMI, "hooks = []\napi_key = \"zebra\""),
+        (KIMI, "'hooks' = [ ] # zebra\nhost = \"zebra\"\n"),
+        (KIMI, "hooks=[]\r\n[providers.zebra]\r\nkey = 'zebra'"),
+        (
+            ".gemini/settings.json",
+            r#"{"hooks": {"AfterAgent": []}, "key": "zebra", "mcpServers": {}}"#,
+        ),
+    ];
+    for (path, content) in cases {
+        let repo = Repo::new();
+        repo.write(path, content);
+        repo.ok("init --agent kimi --agent gemini --mcp");
+        let holders = repo.shell("grep -rl zebra ..").run();
+        assert_eq!(holders.lines().count(), 1, "{holders}");
+        assert_eq!(
+            repo.read(path).matches("zebra").count(),
+            content.matches("zebra").count()
+        );
+        repo.ok("init --remove");
+        assert_eq!(repo.read(path), content);
+    }
+}
+
+#[test]
+fn every_agents_empty_lists_come_back() {
+    let repo = Repo::new();
+    repo.ok(&format!("init {ALL}"));
+    let files = repo.shell("grep -rl ' hook ' --include='*.json' .").run();
+    assert_eq!(files.lines().count(), 4);
+    for path in files.lines() {
+        let settings = Json::parse(&repo.read(path));
+        let events = settings.find("hooks").unwrap().keys().join("\": [], \"");
+        repo.write(path, format!("{{\"hooks\": {{\"{events}\": []}}}}"));
+    }
+    repo.ok("init --remove");
+    let before = snapshot(&repo);
+    repo.ok(&format!("init {ALL}"));
+    repo.ok("init --remove");
+    assert_eq!(snapshot(&repo), before);
+}
+
+#[test]
+fn lines_added_after_our_last_table_stay() {
+    let repo = Repo::new();
+    let added = "# mine\nmodel = \"x\"\nlist = [\n  1,\n]\n\n[a]\nb = 1\n";
+    repo.write(KIMI, "theme = 1\n");
+    repo.ok("init --agent kimi");
+    repo.write(KIMI, repo.read(KIMI) + added);
+    repo.ok("init --remove");
+    assert_eq!(repo.read(KIMI), format!("theme = 1\n{added}"));
+
+    repo.ok("init --agent kimi");
+    let clashing = repo.read(KIMI) + "b = 2\n";
+    repo.write(KIMI, &clashing);
+    repo.call("init --remove")
+        .code(2)
+        .complains("this line would set b a second time")
+        .run();
+    assert_eq!(repo.read(KIMI), clashing);
+}
+
+#[test]
+fn quoted_keys_are_not_taken_for_ours() {
+    let repo = Repo::new();
+    let kimi = "\"ho oks\" = []\n'hooks.a' = 1\n";
+    let codex = "[\"mcp_servers.routines\"]\ncommand = \"routines\"\nargs = [\"mcp\"]\n";
+    repo.write(KIMI, kimi);
+    repo.write(".codex/config.toml", codex);
+    repo.ok("init --agent kimi --agent codex --mcp");
+    has(&repo.read(KIMI), &[kimi, "[[hooks]]"]);
+    has(
+        &repo.read(".codex/config.toml"),
+        &[codex, "[mcp_servers.routines]"],
+    );
+    repo.ok("init --remove");
+    assert_eq!(repo.read(KIMI), kimi);
+    assert_eq!(repo.read(".codex/config.toml"), codex);
+}
+
+#[test]
+fn remove_names_the_entries_that_it_leaves() {
+    let repo = Repo::new();
+    repo.ok("init --agent codex --mcp");
+    let server = repo.read(".codex/config.toml") + "\n[mcp_servers.routines.env]\nA = \"b\"\n";
+    let hooks = r#"{"hooks": {"Stop": [{"command": "nice routines hook codex stop"}]}}"#;
+    repo.write(".codex/config.toml", &server);
+    repo.write(".codex/hooks.json", hooks);
+    let expected = format!(
+        "routines: in {}
+  removed AGENTS.md: took out what init put there
+Still to do:
+  .codex/hooks.json:1:21: this hook was written or changed by hand, so it was left alone; remove it yourself
+  .codex/config.toml:1:1: this server has settings of yours, so it was left alone; remove it yourself
+",
+        repo.root.display()
+    );
+    assert_eq!(repo.ok("init --remove"), expected);
+    assert_eq!(repo.read(".codex/config.toml"), server);
+    assert_eq!(repo.read(".codex/hooks.json"), hooks);
 }
