@@ -25,3 +25,4 @@ mod secrets;
 mod state;
 mod supervision;
 mod support;
+mod upgrade;
