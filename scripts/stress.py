@@ -130,7 +130,7 @@ def stampede(box: Sandbox, rng: random.Random) -> str:
     ran = text_of(clone.parent / "marks/ran").split()
     expect(ran == names, f"the stampede ran {ran}")
     foreground, claimed = said.count("routines: running "), said.count("started in the background")
-    detached = text_of(clone / "work/routines/last-run.log").count("routines: running ")
+    detached = text_of(clone / ".routines/last-run.log").count("routines: running ")
     expect(foreground + detached == 1, f"{foreground} foreground and {detached} detached runs")
     expect(claimed <= detached, f"{claimed} claimed a background start, and {detached} made one")
     expect(all(row["status"] == "ok" and not row["due"] for row in box.results(clone).values()), "a result was lost")
@@ -173,7 +173,7 @@ def interrupt(box: Sandbox, clone: Path, blow: Blow) -> None:
     # A run that can catch the signal cleans up before it ends. After KILL its supervisors do.
     grace = 10 if blow.signal == signal.SIGKILL else 0
     wait_until(lambda: not working_in(clone), f"{blow}: processes were left", grace)
-    state = clone / "work/routines/state.json"
+    state = clone / ".routines/state.json"
     expect(not state.exists() or json.loads(state.read_text())["version"] == 1, f"{blow}: state.json is not whole")
     results = box.results(clone)
     expect(results["stubborn"]["due"] and results["twin"]["due"], f"{blow}: no longer due: {results}")
@@ -214,9 +214,9 @@ def flood(box: Sandbox, name: str, scripts: dict[str, str], timeout_s: float, st
     expect(MIB < peak <= MAX_RESIDENT_BYTES, f"{name}: a peak of {peak / 1e6:.1f} MB resident")
     for routine, row in box.results(clone).items():
         expect(row["status"] == status, f"{routine} is {row['status']}, not {status}")
-        size = (clone / f"work/routines/logs/{routine}.log").stat().st_size
+        size = (clone / f".routines/logs/{routine}.log").stat().st_size
         expect(MIB // 2 < size, f"{routine} logged only {size} bytes, which is no flood")
-    large = [path.name for path in (clone / "work").rglob("*") if path.stat().st_size > MIB]
+    large = [path.name for path in (clone / ".routines").rglob("*") if path.stat().st_size > MIB]
     expect(not large, f"over 1 MiB: {large}")
     return f"peak {peak / 1e6:.1f} MB"
 

@@ -55,6 +55,44 @@ pub fn one_line(text: &str) -> String {
     visible(text).replace('\n', "\\n")
 }
 
+/// Our own tags, and those that agents wrap a hook's text in.
+const RESERVED_TAGS: &[&str] = &[
+    "cron-fire",
+    "prompt",
+    "system-reminder",
+    "system_reminder",
+    "hook_context",
+    "hook_result",
+    "hook_prompt",
+    "task-notification",
+];
+
+/// `text` as it is, except for what could open or close a reserved tag, or drive a terminal.
+pub fn escape_for_agent(text: &str) -> String {
+    let text = visible(&text.replace("\r\n", "\n"));
+    let mut pieces = text.split('<');
+    let mut escaped = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        escaped += if names_reserved_tag(piece) {
+            "&lt;"
+        } else {
+            "<"
+        };
+        escaped += piece;
+    }
+    escaped
+}
+
+fn names_reserved_tag(after_bracket: &str) -> bool {
+    let from_name =
+        after_bracket.trim_start_matches(|next: char| next == '/' || next.is_whitespace());
+    let ends_name = |next: char| !next.is_ascii_alphanumeric() && next != '-' && next != '_';
+    let name = from_name.split(ends_name).next().unwrap_or_default();
+    RESERVED_TAGS
+        .iter()
+        .any(|tag| tag.eq_ignore_ascii_case(name))
+}
+
 /// `text` as one word of a POSIX shell.
 pub fn shell_word(text: &str) -> String {
     if !text.is_empty()

@@ -69,4 +69,4 @@ class Clone:
             binary.unlink(missing_ok=True)
 
     def is_running(self) -> bool:
-        return (self.root / "work/routines/run.lock").exists()
+        return (self.root / ".routines/run.lock").exists()

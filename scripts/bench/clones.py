@@ -50,7 +50,7 @@ class Clone:
         """Stores scheduled prompts, by default made at NOW."""
         for number in range(count):
             task = {"id": f"{number:08x}", "cron": cron, "prompt": "Look at the build. " * 10, "keep": True}
-            self.write(f"work/routines/cron/{number:08x}.json", json.dumps(task | {"createdAt": created_ms}))
+            self.write(f".git/routines/cron/{number:08x}.json", json.dumps(task | {"createdAt": created_ms}))
 
     def ours(self, words: str, *more: str) -> Job:
         payload = {"session_id": "bench", "cwd": str(self.root), "source": "startup", "prompt": "Carry on"}

@@ -96,7 +96,7 @@ class Bench:
         replace(failing.ours("run"), code=1).once()
 
         def make_room() -> None:
-            shutil.rmtree(clone.root / "work/routines/cron")
+            shutil.rmtree(clone.root / ".git/routines/cron")
             clone.plant(5 * size - 1)
 
         reads = ["list", "due", "status --json", "log check-0", "check handoff", "cron list", "cron wait --timeout 0"]
@@ -108,7 +108,7 @@ class Bench:
             "hook claude idle, no task": failing.ours("hook claude idle"),
             "hook claude start, findings": replace(failing.ours("hook claude start"), payload=b"{}"),
             "hook claude start, all due": replace(
-                due.ours("hook claude start"), before=lambda: shutil.rmtree(due.root / "work", ignore_errors=True)
+                due.ours("hook claude start"), before=lambda: shutil.rmtree(due.root / ".routines", ignore_errors=True)
             ),
             "cron create": replace(clone.ours("cron create @daily Look"), before=make_room),
             "cron delete": clone.ours("cron delete 00000000"),

@@ -6,8 +6,11 @@ mod copilot;
 mod gemini;
 mod kimi;
 pub mod payload;
+mod session_id;
 pub mod trust;
 pub mod wiring;
+
+pub use session_id::{ambient_session, is_session_id};
 
 use crate::json::{Json, object};
 use payload::Payload;

@@ -1,6 +1,6 @@
 //! What an agent sends a hook on standard input. None of it is trusted, and all of it may be missing.
 
-use crate::cron::is_session_id;
+use crate::agents::is_session_id;
 use crate::error::{Result, refuse};
 use crate::json::{self, Json};
 use crate::sys::streams::{Stream, wait_readable};

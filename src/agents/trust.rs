@@ -25,7 +25,7 @@ fn store() -> Result<Store> {
     let usual = env::home_dir().map(|home| home.join(".config"));
     for config in [chosen, usual].into_iter().flatten() {
         if config.is_absolute() {
-            return Ok(Store::chosen(config.join("routines")));
+            return Ok(Store::personal(config.join("routines")));
         }
     }
     refuse!(File, "cannot find your config folder; set HOME")

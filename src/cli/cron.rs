@@ -3,16 +3,18 @@
 use super::command::{CreateArgs, Format, NextArgs, Prompt};
 use super::console;
 use super::exit::Ending;
-use crate::cron::create::{MAX_PROMPT_BYTES, Request};
-use crate::cron::delivery::Claimant;
+use crate::agents::ambient_session;
+use crate::cron::create::{MAX_PROMPT_BYTES, NewTask};
+use crate::cron::delivery::{self, Batch, Recipient};
 use crate::cron::schedule::Schedule;
 use crate::cron::store::{self, Tasks};
+use crate::cron::wait::{Look, NAP, Watch};
 use crate::cron::{self, listing};
 use crate::error::{Context, Error, Result, refuse};
 use crate::json::{self, quote};
 use crate::repo::Project;
-use crate::sys::streams::Stream;
-use crate::time::Time;
+use crate::sys::streams::{Stream, wait_hangup};
+use crate::time::{Time, Zone};
 use std::io::Read;
 use std::time::{Duration, Instant};
 
@@ -24,14 +26,14 @@ pub fn create(project: &Project, args: CreateArgs) -> Result<Ending> {
         Prompt::Given(text) => text.into(),
         Prompt::FromStandardInput => read_prompt()?,
     };
-    let request = Request {
+    let new = NewTask {
         when: args.when,
         prompt: &prompt,
         keep: args.keep,
         pin: args.pin,
-        maker: cron::ambient_session(),
+        maker: ambient_session(),
     };
-    let receipt = cron::create::create(project, request)?;
+    let receipt = cron::create::create(project, new, Time::now()?)?;
     console::answer(&(receipt + "\n"))
 }
 
@@ -55,9 +57,14 @@ pub fn delete(project: &Project, id: &str) -> Result<Ending> {
 }
 
 pub fn poll(project: &Project, session: Option<String>) -> Result<Ending> {
-    let session = session.or_else(cron::ambient_session);
-    let tasks = Tasks::read(project, Time::now()?)?;
-    Claimant::unlimited(session.as_deref()).claim(project, &tasks, &mut print_prompts)?;
+    let session = session.or_else(ambient_session);
+    let recipient = Recipient::unlimited(session.as_deref());
+    let now = Time::now()?;
+    store::records(project).require_writable()?;
+    let tasks = Tasks::read(project, now)?;
+    if let Some(batch) = delivery::claim(project, &recipient, &tasks, now)? {
+        deliver(batch)?;
+    }
     Ok(Ending::Done)
 }
 
@@ -70,23 +77,25 @@ pub fn wait(
         console::warn(listing::FIRING_IS_OFF);
         return Ok(Ending::Done);
     }
-    let session = session.or_else(cron::ambient_session);
+    let session = session.or_else(ambient_session);
+    store::records(project).require_writable()?;
+    let mut watch = Watch::new(project, Recipient::unlimited(session.as_deref()));
+    let timeout = timeout.unwrap_or(Duration::MAX);
     let began = Instant::now();
-    let time_left = |_| {
-        timeout
-            .unwrap_or(Duration::MAX)
-            .checked_sub(began.elapsed())
-    };
-    let claimant = Claimant::unlimited(session.as_deref());
-    cron::wait::wait(
-        project,
-        &claimant,
-        &Stream::Output.file(),
-        &|| true,
-        &time_left,
-        &mut print_prompts,
-    )?;
-    Ok(Ending::Done)
+    loop {
+        let nap = match watch.look()? {
+            Look::Due(batch) => {
+                deliver(*batch)?;
+                return Ok(Ending::Done);
+            }
+            Look::NotYet(nap) => nap,
+            Look::NoTask => NAP,
+        };
+        let time_left = timeout.saturating_sub(began.elapsed());
+        if time_left.is_zero() || wait_hangup(&Stream::Output.file(), nap.min(time_left)) {
+            return Ok(Ending::Done);
+        }
+    }
 }
 
 pub fn next(args: &NextArgs) -> Result<Ending> {
@@ -94,13 +103,14 @@ pub fn next(args: &NextArgs) -> Result<Ending> {
         Some(time) => time,
         None => Time::now()?,
     };
-    let schedule = Schedule::local(&args.expression);
+    let zone = Zone::local();
+    let schedule = Schedule::new(&args.expression, &zone);
     let mut fires = String::new();
     for _ in 0..args.count {
         let Some(fire) = schedule.next(after) else {
             break;
         };
-        fires += &(fire.local(false) + "\n");
+        fires += &(zone.format(fire) + "\n");
         after = fire;
     }
     if fires.is_empty() {
@@ -131,7 +141,8 @@ fn read_prompt() -> Result<String> {
 }
 
 /// Unlike other output, a reader that has left is an error here.
-fn print_prompts(envelopes: &str) -> Result<()> {
-    console::write(Stream::Output, &format!("{envelopes}\n"))
-        .to("print the prompts, which stay due")
+fn deliver(batch: Batch) -> Result<()> {
+    console::write(Stream::Output, &format!("{}\n", batch.text()))
+        .to("print the prompts, which stay due")?;
+    batch.commit()
 }

@@ -7,11 +7,11 @@ use super::command::{
     StatusView,
 };
 use super::parse::Arguments;
+use crate::agents::is_session_id;
 use crate::agents::{AGENTS, Agent, Event};
 use crate::checks::handoff::Thresholds;
 use crate::cron::create::When;
 use crate::cron::expression::Expression;
-use crate::cron::is_session_id;
 use crate::error::{Context, Result, refuse};
 use crate::run::{MAX_JOBS, Selection};
 use crate::setup::init;

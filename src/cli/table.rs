@@ -100,7 +100,7 @@ pub const GLOBAL_FLAGS: &[Flag] = &[
     option(
         "--state",
         "DIR",
-        "Where results and tasks are kept (default work/routines)",
+        "Keep results and tasks here (default .routines)",
     ),
     switch("--help", "Show help; also -h"),
     switch("--version", "Show the version; also -V"),

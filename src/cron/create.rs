@@ -1,14 +1,14 @@
-//! Making a task: the limits, and the answer that its maker gets.
+//! Making a task: the limits, and the answer that its maker gets. The task is on the disk before it is described.
 
 use super::expression::Expression;
 use super::schedule::Schedule;
-use super::store::{Locked, PATIENCE};
+use super::store::{self, PATIENCE, Tasks};
 use super::task::Task;
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, refuse};
 use crate::json::{Json, quote};
 use crate::repo::Project;
 use crate::text;
-use crate::time::{DAY, Date, HOUR, MINUTE, SECOND, Time, digits};
+use crate::time::{DAY, HOUR, MINUTE, Time, Zone, parse_duration};
 
 pub const MAX_PROMPT_BYTES: usize = 8192;
 const MAX_TASKS: usize = 50;
@@ -25,44 +25,43 @@ pub enum When<'a> {
     In(&'a str),
 }
 
-pub struct Request<'a> {
+/// A task as its maker asks for it.
+pub struct NewTask<'a> {
     pub when: When<'a>,
     pub prompt: &'a str,
     pub keep: bool,
+    /// The only session that may receive it.
     pub pin: Option<String>,
+    /// The session that asks.
     pub maker: Option<String>,
 }
 
-/// Stores the task durably, and only then describes it.
-pub fn create(project: &Project, request: Request) -> Result<String> {
+pub fn create(project: &Project, new: NewTask, now: Time) -> Result<String> {
     if super::is_disabled() {
         refuse!(
             Usage,
             "Scheduling is disabled by ROUTINES_DISABLE_CRON=1: no prompt is created or fired; list and delete still work."
         );
     }
-    let now = Time::now()?;
-    let mut task = new_task(request, now)?;
-    let locked = Locked::take(project, PATIENCE)?;
-    if locked
-        .tasks(now)?
-        .live
-        .iter()
-        .filter(|(other, _)| other.pin == task.pin)
-        .count()
-        >= MAX_TASKS
-    {
+    let mut task = checked_task(new, now)?;
+    let locked = store::records(project).lock_or_defer(PATIENCE)?;
+    let records = locked.read()?;
+    while store::has_id(&records, &task.id) {
+        task.id = text::random_id();
+    }
+    let tasks = Tasks::from_records(records, now);
+    let with_same_pin = tasks.live.iter().filter(|(other, _)| other.pin == task.pin);
+    if with_same_pin.count() >= MAX_TASKS {
         refuse!(
             Usage,
             "Cron job cap reached (max {MAX_TASKS}); delete one first."
         );
     }
-    while locked.has(&task.id) {
-        task.id = text::random_id();
-    }
-    locked.commit(vec![locked.stage(&task)?], &[])?;
-    // The task folder may itself be new.
-    locked.state.sync()?;
+    locked.put(&task.id, &task.to_json())?;
+    Ok(confirmation(&task, now))
+}
+
+fn confirmation(task: &Task, now: Time) -> String {
     let next = task.next(now).map_or(now, |next| next.due);
     let mut answer = format!(
         "id: {}\ncron: {}\nhumanSchedule: {}\nrecurring: {}\nnextFireAt: {}",
@@ -70,120 +69,104 @@ pub fn create(project: &Project, request: Request) -> Result<String> {
         task.expression.text,
         task.human_schedule(),
         task.recurring,
-        next.local(true)
+        task.zone.format_with_milliseconds(next)
     );
     if task.is_stale(next) {
         answer += "\nnote: recurring tasks expire after 7 days, so this one will fire only once; create it with --keep (keep: true) to let it repeat";
     }
-    Ok(answer)
+    answer
 }
 
-fn new_task(request: Request, now: Time) -> Result<Task> {
-    let (expression, recurring, exact) = match request.when {
+fn checked_task(new: NewTask, now: Time) -> Result<Task> {
+    let zone = Zone::local();
+    let recurring = matches!(
+        new.when,
         When::Cron {
-            expression,
-            recurring,
-        } => (
-            checked_expression(expression, recurring, now)?,
-            recurring,
-            None,
-        ),
+            recurring: true,
+            ..
+        }
+    );
+    let mut exact = None;
+    let expression = match new.when {
+        When::Cron { expression, .. } => checked_expression(expression, recurring, &zone, now)?,
         When::In(duration) => {
-            let exact = Time(now.0 + parse_duration(duration)?);
-            let clock = exact.on_local_clock();
-            let (date, minutes) = (
-                Date::from_days(clock.day()),
-                clock.0.rem_euclid(DAY) / MINUTE,
-            );
-            (
-                Expression::parse(&format!(
-                    "{} {} {} {} *",
-                    minutes % 60,
-                    minutes / 60,
-                    date.day,
-                    date.month
-                ))?,
-                false,
-                Some(exact),
-            )
+            let time = now.plus(checked_duration(duration)?);
+            exact = Some(time);
+            expression_for(zone.wall_clock(time))?
         }
     };
-    match request.prompt.len() {
-        0 => refuse!(Usage, "The prompt is empty; say what the agent should do."),
-        size if size > MAX_PROMPT_BYTES => refuse!(
+    check_prompt(new.prompt)?;
+    if new.keep && !recurring {
+        refuse!(
             Usage,
-            "The prompt exceeds {MAX_PROMPT_BYTES} bytes: it has {size}. Put the detail in a file and name that."
-        ),
-        _ if request.keep && !recurring => {
-            refuse!(
-                Usage,
-                "keep is for recurring tasks; one that fires once never expires."
-            )
-        }
-        _ => {}
+            "keep is for recurring tasks; one that fires once never expires."
+        );
     }
-    let Request {
-        prompt,
-        keep,
-        pin,
-        maker: owner,
-        ..
-    } = request;
-    let (id, prompt) = (text::random_id(), prompt.into());
     Ok(Task {
-        id,
+        id: text::random_id(),
         expression,
-        prompt,
+        zone,
+        prompt: new.prompt.into(),
         recurring,
         created: now,
         last_fired: None,
         exact,
-        keep,
-        pin,
-        owner,
+        keep: new.keep,
+        pin: new.pin,
+        owner: new.maker,
         unknown: Json::default(),
     })
 }
 
-fn checked_expression(typed: &str, recurring: bool, now: Time) -> Result<Expression> {
-    let expression = Expression::parse(typed)?;
-    let quoted = quote(&expression.text);
-    match Schedule::local(&expression)
-        .next(now)
-        .filter(|first| first.0 - now.0 <= MAX_FIRST_WAIT)
-    {
-        None => {
-            refuse!(
-                Usage,
-                "Cron expression {quoted} has no fire within 5 years; check its day and month."
-            )
-        }
-        Some(first) if !recurring && first.0 - now.0 > MAX_ONE_SHOT_WAIT => refuse!(
-            Usage,
-            "One-shot cron {quoted} would not fire until {}, more than 350 days away. If its date has just passed, choose a later one.",
-            first.local(true)
-        ),
-        Some(_) => Ok(expression),
+fn check_prompt(prompt: &str) -> Result<()> {
+    let size = prompt.len();
+    if size == 0 {
+        refuse!(Usage, "The prompt is empty; say what the agent should do.");
     }
+    if size > MAX_PROMPT_BYTES {
+        refuse!(
+            Usage,
+            "The prompt exceeds {MAX_PROMPT_BYTES} bytes: it has {size}. Put the detail in a file and name that."
+        );
+    }
+    Ok(())
 }
 
-/// Milliseconds in `90s`, `20m`, `2h`, `3d` or a sum such as `1h30m`.
-fn parse_duration(text: &str) -> Result<i64> {
-    let units = [('s', SECOND), ('m', MINUTE), ('h', HOUR), ('d', DAY)];
-    let part = |part: &str| {
-        units.iter().find_map(|(letter, unit)| {
-            Some(digits(part.strip_suffix(*letter)?)?.saturating_mul(*unit))
-        })
+/// The expression for the minute that `wall_clock` shows.
+fn expression_for(wall_clock: Time) -> Result<Expression> {
+    let date = wall_clock.date();
+    let hour = wall_clock.0.rem_euclid(DAY) / HOUR;
+    let minute = wall_clock.0.rem_euclid(HOUR) / MINUTE;
+    Expression::parse(&format!("{minute} {hour} {} {} *", date.day, date.month))
+}
+
+fn checked_expression(typed: &str, recurring: bool, zone: &Zone, now: Time) -> Result<Expression> {
+    let expression = Expression::parse(typed)?;
+    let quoted = quote(&expression.text);
+    let first = Schedule::new(&expression, zone).next(now);
+    let Some(first) = first.filter(|first| first.since(now) <= MAX_FIRST_WAIT) else {
+        refuse!(
+            Usage,
+            "Cron expression {quoted} has no fire within 5 years; check its day and month."
+        );
     };
-    let total = text
-        .split_inclusive(char::is_alphabetic)
-        .try_fold(0, |total: i64, text| {
-            Some(total.saturating_add(part(text)?))
-        });
-    total.filter(|total| (1..=MAX_ONE_SHOT_WAIT).contains(total)).ok_or_else(|| {
-        Error::usage(format!(
+    if !recurring && first.since(now) > MAX_ONE_SHOT_WAIT {
+        refuse!(
+            Usage,
+            "One-shot cron {quoted} would not fire until {}, more than 350 days away. If its date has just passed, choose a later one.",
+            zone.format_with_milliseconds(first)
+        );
+    }
+    Ok(expression)
+}
+
+fn checked_duration(typed: &str) -> Result<i64> {
+    match parse_duration(typed) {
+        Some(length @ 1..=MAX_ONE_SHOT_WAIT) => Ok(length),
+        _ => refuse!(
+            Usage,
             "Invalid duration {}: give one such as 90s, 20m, 2h or 3d, from 1 second to 350 days.",
-            quote(text)
-        ))
-    })
+            quote(typed)
+        ),
+    }
 }

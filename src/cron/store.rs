@@ -1,164 +1,90 @@
-//! The task files, `cron/<id>.json`. Anyone may read them; every change happens under one lock, after a fresh read.
+//! The repository's tasks, as records named by their ids. A damaged one is reported, and never stops the others.
 
 use super::task::{Occurrence, Task, is_id};
-use crate::error::{Context, Result, refuse};
-use crate::json::{self, quote};
+use crate::error::{Error, Result, refuse};
+use crate::json::quote;
 use crate::repo::Project;
-use crate::repo::store::Folder;
-use crate::sys::files::Staged;
-use crate::time::Time;
-use std::fs::{self, File};
+use crate::repo::records::{Record, Records};
+use crate::time::{Time, Zone};
 use std::time::Duration;
 
-const FOLDER: &str = "cron";
-/// Beside the folder, which so holds nothing but tasks.
-const LOCK: &str = ".cron.lock";
-const MAX_FILE_BYTES: usize = 1 << 20;
 /// How long a command waits for the lock.
 pub const PATIENCE: Duration = Duration::from_secs(20);
 
-/// What the folder held at one moment.
+/// The tasks at one moment.
 #[derive(Default)]
 pub struct Tasks {
     /// In the order that they will fire.
     pub live: Vec<(Task, Occurrence)>,
     /// Each id with what is wrong.
     pub damaged: Vec<(String, String)>,
-    /// Pinned tasks that nobody came for.
-    abandoned: Vec<String>,
-    /// Files that a killed writer left.
-    litter: Vec<String>,
+    /// The ids of pinned tasks that nobody came for. The next delivery removes them.
+    pub(super) abandoned: Vec<String>,
 }
 
-fn file(id: &str) -> String {
-    format!("{id}.json")
-}
-
-/// The task folder, if there is one.
-pub fn folder(project: &Project) -> Result<Option<Folder>> {
-    project.store.open_child(FOLDER)
+pub fn records(project: &Project) -> Records<'_> {
+    Records::new(project, "cron")
 }
 
 impl Tasks {
-    /// Reads the tasks without the lock.
+    /// Reads the tasks without the lock. Those that wait in the state folder move to the repository if they can.
     pub fn read(project: &Project, now: Time) -> Result<Tasks> {
-        folder(project)?.map_or(Ok(Tasks::default()), |folder| {
-            Tasks::read_from(&folder, now)
-        })
+        Ok(Tasks::from_records(records(project).read()?, now))
     }
 
-    fn read_from(folder: &Folder, now: Time) -> Result<Tasks> {
+    /// As [`Tasks::read`], but nothing is moved.
+    pub fn peek(project: &Project, now: Time) -> Result<Tasks> {
+        Ok(Tasks::from_records(records(project).peek()?, now))
+    }
+
+    pub(super) fn from_records(records: Vec<Record>, now: Time) -> Tasks {
         let mut tasks = Tasks::default();
-        for entry in fs::read_dir(folder.path()).on("read", folder.path())? {
-            let name = entry
-                .on("read", folder.path())?
-                .file_name()
-                .to_string_lossy()
-                .into_owned();
-            let Some(id) = name.strip_suffix(".json").filter(|id| is_id(id)) else {
-                tasks
-                    .litter
-                    .extend((name.starts_with('.') && name.ends_with(".json.tmp")).then_some(name));
-                continue;
-            };
-            match read_task(folder, id, now) {
-                Ok(Some((task, next))) if task.is_abandoned(next, now) => {
-                    tasks.abandoned.push(task.id)
+        if records.is_empty() {
+            return tasks;
+        }
+        let zone = Zone::local();
+        for record in records.into_iter().filter(|record| is_id(&record.name)) {
+            let id = record.name.clone();
+            match read_task(record, &zone, now) {
+                Ok((task, next)) if task.is_abandoned(next, now) => tasks.abandoned.push(id),
+                Ok((task, next)) => {
+                    let place = tasks
+                        .live
+                        .partition_point(|(_, other)| other.due <= next.due);
+                    tasks.live.insert(place, (task, next));
                 }
-                Ok(task) => tasks.live.extend(task),
-                Err(cause) => tasks.damaged.insert(
-                    tasks.damaged.partition_point(|(other, _)| **other < *id),
-                    (id.into(), cause),
-                ),
+                Err(error) => tasks.damaged.push((id, error.to_string())),
             }
         }
         tasks
+    }
+
+    /// When `session` can first claim one of them.
+    pub fn next_claim(&self, session: Option<&str>) -> Option<Time> {
+        let times = self
             .live
-            .sort_unstable_by(|(one, first), (other, second)| {
-                (first.due, &one.id).cmp(&(second.due, &other.id))
-            });
-        Ok(tasks)
-    }
-
-    pub fn has_abandoned(&self) -> bool {
-        !self.abandoned.is_empty()
-    }
-}
-
-/// `None` if the file has gone since it was listed.
-fn read_task(
-    folder: &Folder,
-    id: &str,
-    now: Time,
-) -> std::result::Result<Option<(Task, Occurrence)>, String> {
-    let name = file(id);
-    let Some(bytes) = folder
-        .read(&name, MAX_FILE_BYTES)
-        .map_err(|error| error.to_string())?
-    else {
-        return Ok(None);
-    };
-    let json =
-        json::parse(&bytes).map_err(|mistake| json::describe(&name, &bytes, vec![mistake]))?;
-    let task = Task::from_json(id, json).map_err(|cause| format!("{name}: {cause}"))?;
-    let next = task
-        .next(now)
-        .ok_or_else(|| format!("{name}: {} never fires", quote(&task.expression.text)))?;
-    Ok(Some((task, next)))
-}
-
-/// The right to change the tasks.
-pub struct Locked {
-    pub state: Folder,
-    folder: Folder,
-    _lock: File,
-}
-
-impl Locked {
-    pub fn take(project: &Project, patience: Duration) -> Result<Locked> {
-        let state = project.store.create()?;
-        let lock = state.lock(LOCK, patience)?;
-        Ok(Locked {
-            folder: state.create_child(FOLDER)?,
-            state,
-            _lock: lock,
-        })
-    }
-
-    /// Reads the tasks, and clears away what is no longer one.
-    pub fn tasks(&self, now: Time) -> Result<Tasks> {
-        let tasks = Tasks::read_from(&self.folder, now)?;
-        for name in tasks
-            .abandoned
             .iter()
-            .map(|id| file(id))
-            .chain(tasks.litter.iter().cloned())
-        {
-            self.folder.remove(&name)?;
-        }
-        Ok(tasks)
+            .filter_map(|(task, next)| task.claimable_at(*next, session));
+        times.min()
     }
+}
 
-    pub fn has(&self, id: &str) -> bool {
-        self.folder.path().join(file(id)).symlink_metadata().is_ok()
+fn read_task(record: Record, zone: &Zone, now: Time) -> Result<(Task, Occurrence)> {
+    let id = record.name;
+    let task = Task::from_json(&id, record.content?, zone)
+        .map_err(|cause| Error::file(format!("{id}.json: {cause}")))?;
+    match task.next(now) {
+        Some(next) => Ok((task, next)),
+        None => refuse!(
+            File,
+            "{id}.json: {} never fires",
+            quote(&task.expression.text)
+        ),
     }
+}
 
-    pub fn stage(&self, task: &Task) -> Result<Staged> {
-        self.folder
-            .stage_durably(&file(&task.id), task.to_json().pretty().as_bytes())
-    }
-
-    /// Puts staged tasks in place and removes the tasks `finished`, durably.
-    pub fn commit(&self, staged: Vec<Staged>, finished: &[&str]) -> Result<()> {
-        staged
-            .into_iter()
-            .try_for_each(Staged::commit)
-            .on("write in", self.folder.path())?;
-        finished
-            .iter()
-            .try_for_each(|id| self.folder.remove(&file(id)).map(drop))?;
-        self.folder.sync()
-    }
+pub(super) fn has_id(records: &[Record], id: &str) -> bool {
+    records.iter().any(|record| record.name == id)
 }
 
 /// Deletes a task, damaged or not, and says so.
@@ -170,12 +96,14 @@ pub fn delete(project: &Project, id: &str) -> Result<String> {
             quote(id)
         );
     }
-    let locked = folder(project)?
-        .map(|_| Locked::take(project, PATIENCE))
-        .transpose()?;
-    let Some(locked) = locked.filter(|locked| locked.has(id)) else {
-        refuse!(Usage, "No cron job with id {id}.")
-    };
-    locked.commit(Vec::new(), &[id])?;
-    Ok(format!("Deleted cron job {id}."))
+    let records = records(project);
+    // The first look spares a wrong id the making of folders and locks.
+    if has_id(&records.peek()?, id) {
+        let locked = records.lock_or_defer(PATIENCE)?;
+        if has_id(&locked.read()?, id) {
+            locked.remove(id)?;
+            return Ok(format!("Deleted cron job {id}."));
+        }
+    }
+    refuse!(Usage, "No cron job with id {id}.")
 }

@@ -3,10 +3,12 @@
 use super::expression::Expression;
 use super::schedule::Schedule;
 use crate::json::{Json, object};
-use crate::time::{DAY, MINUTE, SECOND, Time};
+use crate::time::{DAY, MINUTE, SECOND, Time, Zone};
 
 pub const LIFETIME: i64 = 7 * DAY;
+/// The most that jitter delays a recurring fire.
 const MAX_DELAY: i64 = 15 * MINUTE;
+/// The most that jitter brings forward a single fire at a full or half hour.
 const MAX_ADVANCE: i64 = 90 * SECOND;
 /// How long a fire is held for the session that made or last received the task.
 const FIRST_CALL: i64 = 10 * MINUTE;
@@ -21,6 +23,8 @@ const LATEST_STAMP: f64 = 253_402_300_800_000.0;
 pub struct Task {
     pub id: String,
     pub expression: Expression,
+    /// The zone whose clocks the expression reads.
+    pub zone: Zone,
     pub prompt: String,
     pub recurring: bool,
     pub created: Time,
@@ -33,6 +37,7 @@ pub struct Task {
     pub pin: Option<String>,
     /// The session that has first call.
     pub owner: Option<String>,
+    /// Keys that we do not know, which are kept.
     pub unknown: Json,
 }
 
@@ -60,58 +65,63 @@ pub fn is_id(text: &str) -> bool {
             .all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
 }
 
+fn wrong_type(key: &str) -> String {
+    format!("\"{key}\" is missing or has the wrong type")
+}
+
+fn take_text(json: &mut Json, key: &str) -> Result<Option<String>, String> {
+    json.take_as(key, Json::into_string).map_err(wrong_type)
+}
+
+fn take_switch(json: &mut Json, key: &str) -> Result<Option<bool>, String> {
+    json.take_as(key, |value| value.as_bool())
+        .map_err(wrong_type)
+}
+
+fn take_time(json: &mut Json, key: &str) -> Result<Option<Time>, String> {
+    let Some(value) = json.take(key) else {
+        return Ok(None);
+    };
+    match value.as_f64() {
+        Some(stamp @ 0.0..LATEST_STAMP) => Ok(Some(Time(stamp as i64))),
+        _ => Err(wrong_type(key)),
+    }
+}
+
 impl Task {
     /// Reads the file of task `id`; the error says what is wrong with it.
-    pub fn from_json(id: &str, mut json: Json) -> Result<Task, String> {
-        let wrong = |key| format!("\"{key}\" is missing or has the wrong type");
-        let mut text = |key| json.take_as(key, Json::into_string).map_err(wrong);
-        let (stored_id, cron, prompt, pin, owner) = (
-            text("id")?,
-            text("cron")?,
-            text("prompt")?,
-            text("session")?,
-            text("owner")?,
-        );
-        let mut switch = |key| json.take_as(key, |json| json.as_bool()).map_err(wrong);
-        let (recurring, keep) = (
-            switch("recurring")?.unwrap_or(true),
-            switch("keep")?.unwrap_or(false),
-        );
-        let stamp = |json: Json| {
-            json.as_f64()
-                .filter(|stamp| (0.0..LATEST_STAMP).contains(stamp))
-                .map(|stamp| Time(stamp as i64))
-        };
-        let mut time = |key| json.take_as(key, stamp).map_err(wrong);
-        let (created, last_fired, exact) = (
-            time("createdAt")?.ok_or_else(|| wrong("createdAt"))?,
-            time("lastFiredAt")?,
-            time("fireAt")?,
-        );
-        if stored_id.as_deref() != Some(id) {
+    pub fn from_json(id: &str, mut json: Json, zone: &Zone) -> Result<Task, String> {
+        let created = take_time(&mut json, "createdAt")?.ok_or_else(|| wrong_type("createdAt"))?;
+        if take_text(&mut json, "id")?.as_deref() != Some(id) {
             return Err("its \"id\" differs from its file name".into());
         }
-        let expression = Expression::parse(&cron.ok_or_else(|| wrong("cron"))?)
-            .map_err(|error| error.to_string())?;
-        let prompt = prompt.ok_or_else(|| wrong("prompt"))?;
-        let recurring = recurring && exact.is_none();
+        let cron = take_text(&mut json, "cron")?.ok_or_else(|| wrong_type("cron"))?;
+        let exact = take_time(&mut json, "fireAt")?;
         Ok(Task {
             id: id.into(),
-            expression,
-            prompt,
-            recurring,
+            expression: Expression::parse(&cron).map_err(|error| error.to_string())?,
+            zone: zone.clone(),
+            prompt: take_text(&mut json, "prompt")?.ok_or_else(|| wrong_type("prompt"))?,
+            recurring: take_switch(&mut json, "recurring")?.unwrap_or(true) && exact.is_none(),
             created,
-            last_fired,
+            last_fired: take_time(&mut json, "lastFiredAt")?,
             exact,
-            keep,
-            pin,
-            owner,
+            keep: take_switch(&mut json, "keep")?.unwrap_or(false),
+            pin: take_text(&mut json, "session")?,
+            owner: take_text(&mut json, "owner")?,
             unknown: json,
         })
     }
 
     pub fn to_json(&self) -> Json {
-        object! {"cron": &self.expression.text, "prompt": &self.prompt, "recurring": self.recurring, "id": &self.id, "createdAt": self.created.0}
+        let required = object! {
+            "cron": &self.expression.text,
+            "prompt": &self.prompt,
+            "recurring": self.recurring,
+            "id": &self.id,
+            "createdAt": self.created.0,
+        };
+        required
             .with_some("lastFiredAt", self.last_fired.map(|time| time.0))
             .with_some("fireAt", self.exact.map(|time| time.0))
             .with_some("keep", self.keep.then_some(true))
@@ -121,15 +131,15 @@ impl Task {
     }
 
     pub fn human_schedule(&self) -> String {
-        self.exact.map_or_else(
-            || self.expression.describe(),
-            |time| format!("once at {}", time.local(false)),
-        )
+        match self.exact {
+            Some(time) => format!("once at {}", self.zone.format(time)),
+            None => self.expression.describe(),
+        }
     }
 
     /// Whether a delivery at `now` is its last, for age.
     pub fn is_stale(&self, now: Time) -> bool {
-        self.recurring && !self.keep && now.0 - self.created.0 >= LIFETIME
+        self.recurring && !self.keep && now.since(self.created) >= LIFETIME
     }
 
     /// `None` if its expression never fires.
@@ -140,43 +150,64 @@ impl Task {
                 due: exact,
             });
         }
-        let cursor = self
-            .last_fired
-            .filter(|cursor| cursor.0 <= now.0 + MAX_CLOCK_STEP);
-        self.after(cursor.map_or(self.created, |cursor| cursor.max(self.created)))
+        match self.last_fired {
+            Some(last) if last.since(now) <= MAX_CLOCK_STEP => self.after(last.max(self.created)),
+            _ => self.after(self.created),
+        }
+    }
+
+    fn schedule(&self) -> Schedule<'_> {
+        Schedule::new(&self.expression, &self.zone)
+    }
+
+    fn after(&self, start: Time) -> Option<Occurrence> {
+        let ideal = self.schedule().next(start)?;
+        let due = if self.recurring {
+            self.delayed(ideal)
+        } else {
+            self.advanced(ideal)
+        };
+        Some(Occurrence { ideal, due })
+    }
+
+    /// A recurring fire comes up to a tenth of its period late.
+    fn delayed(&self, ideal: Time) -> Time {
+        let most = match self.schedule().next(ideal) {
+            Some(following) => MAX_DELAY.min(following.since(ideal) / 10),
+            None => MAX_DELAY,
+        };
+        self.jittered(ideal, most)
+    }
+
+    /// A single fire at a full or half hour comes a little early, but never before the task was made.
+    fn advanced(&self, ideal: Time) -> Time {
+        let is_round = self.zone.wall_clock(ideal).0 % (30 * MINUTE) == 0;
+        let early = self.jittered(ideal, -MAX_ADVANCE);
+        if is_round && early >= self.created {
+            early
+        } else {
+            ideal
+        }
     }
 
     /// Jitter spreads the fires of many users' round times. It depends on the id alone, so every process agrees.
-    fn after(&self, start: Time) -> Option<Occurrence> {
-        let schedule = Schedule::local(&self.expression);
-        let ideal = schedule.next(start)?;
-        let fraction =
-            f64::from(u32::from_str_radix(&self.id, 16).unwrap_or(0)) / (1u64 << 32) as f64;
-        let shifted = |by: i64| Time((ideal.0 as f64 + fraction * by as f64) as i64);
-        let due = if self.recurring {
-            shifted(schedule.next(ideal).map_or(MAX_DELAY, |following| {
-                MAX_DELAY.min((following.0 - ideal.0) / 10)
-            }))
-        } else {
-            let is_round = ideal.on_local_clock().0 % (30 * MINUTE) == 0;
-            Some(shifted(-MAX_ADVANCE))
-                .filter(|early| is_round && *early >= self.created)
-                .unwrap_or(ideal)
-        };
-        Some(Occurrence { ideal, due })
+    fn jittered(&self, ideal: Time, most: i64) -> Time {
+        let id = u32::from_str_radix(&self.id, 16).unwrap_or(0);
+        let fraction = f64::from(id) / (1u64 << 32) as f64;
+        Time((ideal.0 as f64 + fraction * most as f64) as i64)
     }
 
     /// From when `session` may claim `next`; `None` if it never may.
     pub fn claimable_at(&self, next: Occurrence, session: Option<&str>) -> Option<Time> {
         match (self.pin.as_deref(), self.owner.as_deref()) {
             (Some(pin), _) => (Some(pin) == session).then_some(next.due),
-            (None, Some(owner)) if Some(owner) != session => Some(Time(next.due.0 + FIRST_CALL)),
+            (None, Some(owner)) if Some(owner) != session => Some(next.due.plus(FIRST_CALL)),
             _ => Some(next.due),
         }
     }
 
     pub fn is_abandoned(&self, next: Occurrence, now: Time) -> bool {
-        self.pin.is_some() && now.0 - next.due.0 >= ABANDONED_AFTER
+        self.pin.is_some() && now.since(next.due) >= ABANDONED_AFTER
     }
 
     /// Coalesces `first`, which is due, with the later occurrences that are due too.
@@ -190,11 +221,12 @@ impl Task {
         };
         if self.recurring {
             // Jitter can hold back only the most recent ones, so the rest are counted in bulk.
-            let (older, last) =
-                Schedule::local(&self.expression).count(first.ideal, Time(now.0 - MAX_DELAY));
-            (fire.count, fire.last_ideal) = (1 + older, last.unwrap_or(first.ideal));
+            let (older, last) = self.schedule().count(first.ideal, now.plus(-MAX_DELAY));
+            fire.count += older;
+            fire.last_ideal = last.unwrap_or(first.ideal);
             while let Some(next) = self.after(fire.last_ideal).filter(|next| next.due <= now) {
-                (fire.count, fire.last_ideal) = (fire.count + 1, next.ideal);
+                fire.count += 1;
+                fire.last_ideal = next.ideal;
             }
         }
         fire

@@ -1,63 +1,75 @@
-//! Sleeping until a prompt is due.
+//! Watching for a prompt to fall due. The caller naps between looks, and decides when to give up.
 //!
-//! Naps are short and end with a look at the wall clock and at the folder's change time, which catches a suspended
-//! machine and other processes' changes alike, on every platform. The tasks are read again only after a change.
+//! Each look reads the wall clock and the folders' change times, which catches a suspended machine and other processes'
+//! changes alike, on every platform. The tasks are read again only after a change.
 
-use super::delivery::Claimant;
+use super::delivery::{self, Batch, Recipient};
 use super::store::{self, Tasks};
 use crate::error::Result;
 use crate::repo::Project;
-use crate::sys::streams::wait_hangup;
 use crate::time::Time;
-use std::fs::File;
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-const NAP: Duration = Duration::from_millis(250);
-/// Some file systems stamp in steps of up to two seconds, so a recent stamp may hide a second change.
-const STAMP_STEP: Duration = Duration::from_secs(2);
+/// The longest time between two looks.
+pub const NAP: Duration = Duration::from_millis(250);
+/// Some file systems keep times in steps of up to two seconds, so a recent change may hide a second one.
+const TIME_STEP: Duration = Duration::from_secs(2);
 
-/// Returns `true` once `hand_over` has had a fire. Returns `false` when nobody reads `output` any more, when the wait
-/// is no longer `is_wanted`, or when `may_nap`, told whether a task is in view, gives no longest time to sleep.
-pub fn wait(
-    project: &Project,
-    claimant: &Claimant,
-    output: &File,
-    is_wanted: &dyn Fn() -> bool,
-    may_nap: &dyn Fn(bool) -> Option<Duration>,
-    hand_over: &mut dyn FnMut(&str) -> Result<()>,
-) -> Result<bool> {
-    let (mut settled_stamp, mut tasks) = (None, Tasks::default());
-    while is_wanted() {
-        let (now, stamp) = (Time::now()?, stamp(project)?);
-        if stamp.is_none() || stamp != settled_stamp {
-            settled_stamp = stamp.filter(|stamp| stamp.elapsed().is_ok_and(|age| age > STAMP_STEP));
-            tasks = Tasks::read(project, now)?;
-        }
-        let next_claim = claimant.next_claim(&tasks);
-        let until_due = next_claim.map(|due| Duration::from_millis((due.0 - now.0).max(0) as u64));
-        if until_due == Some(Duration::ZERO) {
-            if claimant.claim(project, &tasks, hand_over)? {
-                return Ok(true);
-            }
-            settled_stamp = None;
-        }
-        let Some(longest) = may_nap(next_claim.is_some()) else {
-            break;
-        };
-        if wait_hangup(
-            output,
-            until_due
-                .filter(|until| !until.is_zero())
-                .unwrap_or(NAP)
-                .min(NAP)
-                .min(longest),
-        ) {
-            break;
-        }
-    }
-    Ok(false)
+pub struct Watch<'a> {
+    project: &'a Project,
+    recipient: Recipient<'a>,
+    tasks: Tasks,
+    /// The folders' change times when `tasks` was read, if they were old enough to rely on.
+    read_at: Option<Vec<(PathBuf, SystemTime)>>,
 }
 
-fn stamp(project: &Project) -> Result<Option<SystemTime>> {
-    Ok(store::folder(project)?.and_then(|folder| folder.path().metadata().ok()?.modified().ok()))
+/// What one look found.
+pub enum Look {
+    Due(Box<Batch>),
+    /// A task will fall due. Look again after this nap.
+    NotYet(Duration),
+    /// There is no task that the recipient could ever claim.
+    NoTask,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(project: &'a Project, recipient: Recipient<'a>) -> Watch<'a> {
+        Watch {
+            project,
+            recipient,
+            tasks: Tasks::default(),
+            read_at: None,
+        }
+    }
+
+    pub fn look(&mut self) -> Result<Look> {
+        let now = Time::now()?;
+        self.refresh(now)?;
+        let Some(due) = self.tasks.next_claim(self.recipient.session) else {
+            return Ok(Look::NoTask);
+        };
+        if due > now {
+            let until_due = Duration::from_millis(due.since(now).unsigned_abs());
+            return Ok(Look::NotYet(until_due.min(NAP)));
+        }
+        self.read_at = None;
+        match delivery::claim(self.project, &self.recipient, &self.tasks, now)? {
+            Some(batch) => Ok(Look::Due(Box::new(batch))),
+            None => Ok(Look::NotYet(NAP)),
+        }
+    }
+
+    fn refresh(&mut self, now: Time) -> Result<()> {
+        let times = store::records(self.project).change_times()?;
+        if self.read_at.as_ref() == Some(&times) {
+            return Ok(());
+        }
+        let is_settled = times
+            .iter()
+            .all(|(_, time)| time.elapsed().is_ok_and(|age| age > TIME_STEP));
+        self.read_at = is_settled.then_some(times);
+        self.tasks = Tasks::read(self.project, now)?;
+        Ok(())
+    }
 }

@@ -5,14 +5,15 @@ use super::news::News;
 use super::session::{PATIENCE, Session, Told};
 use crate::agents::payload::Payload;
 use crate::agents::{Agent, Event};
-use crate::cron::delivery::Claimant;
-use crate::cron::envelope::as_text;
+use crate::cron;
+use crate::cron::delivery::{self, Recipient};
 use crate::cron::store::{self, Tasks};
-use crate::cron::{self, wait};
+use crate::cron::wait::{Look, Watch};
 use crate::error::{Context, Result};
 use crate::repo::Project;
 use crate::results::lock;
 use crate::sys::streams::{Stream, wait_hangup};
+use crate::text::escape_for_agent;
 use crate::text::head;
 use crate::time::Time;
 use std::collections::HashSet;
@@ -55,29 +56,17 @@ impl Call<'_> {
         Ok(false)
     }
 
-    /// The tasks to serve, and whose they are. The agent's MCP server stays in the worktree that it left, so that one's
-    /// tasks count too, whichever comes first.
-    fn tasks(&self) -> Result<(&Project, Tasks)> {
-        let (now, claimant) = (Time::now()?, self.claimant(0));
-        let (here, behind) = (
-            Tasks::read(self.project, now)?,
-            self.left.map(|left| Tasks::read(left, now)).transpose()?,
-        );
-        let first_claim = |tasks: &Tasks| claimant.next_claim(tasks).unwrap_or(Time(i64::MAX));
-        Ok(self
-            .left
-            .zip(behind)
-            .filter(|(_, behind)| first_claim(behind) < first_claim(&here))
-            .unwrap_or((self.project, here)))
+    fn tasks(&self) -> Result<Tasks> {
+        Tasks::read(self.project, Time::now()?)
     }
 
     fn session(&self) -> Session<'_> {
         Session::new(self.project, self.agent.name, self.payload.session())
     }
 
-    fn claimant(&self, used: usize) -> Claimant<'_> {
+    fn claimant(&self, used: usize) -> Recipient<'_> {
         let most_room = self.agent.max_bytes - WRAPPING_BYTES - PROMPTS_LABEL.len();
-        Claimant {
+        Recipient {
             session: self.payload.session(),
             room: most_room - used,
             most_room,
@@ -100,22 +89,24 @@ impl Call<'_> {
             self.session().note_awaiting();
         }
         let tasks = self.tasks();
-        news.add_task_problems(tasks.as_ref().map(|(_, tasks)| tasks));
+        news.add_task_problems(tasks.as_ref());
         let (brief, told) = self.untold(&news, is_incomplete);
         let mut was_said = false;
-        let mut say = |text: &str| {
-            print(&(self.agent.context)(self.event, text)).inspect(|()| was_said = true)
-        };
         let separator = if brief.is_empty() { "" } else { "\n\n" };
-        let mut with_prompts =
-            |prompts: &str| say(&format!("{brief}{separator}{PROMPTS_LABEL}{prompts}"));
-        let claimed = tasks.map_or(Ok(false), |(project, seen)| {
-            self.claimant(brief.len())
-                .claim(project, &seen, &mut with_prompts)
+        let claimed = tasks.map_or(Ok(()), |seen| {
+            let recipient = self.claimant(brief.len());
+            let Some(batch) = delivery::claim(self.project, &recipient, &seen, Time::now()?)?
+            else {
+                return Ok(());
+            };
+            let text = format!("{brief}{separator}{PROMPTS_LABEL}{}", batch.text());
+            print(&(self.agent.context)(self.event, &text))?;
+            was_said = true;
+            batch.commit()
         });
         // Trouble with the tasks must not cost the findings.
         let text = match &claimed {
-            Err(error) if is_start => as_text(&format!(
+            Err(error) if is_start => escape_for_agent(&format!(
                 "{brief}{separator}routines: due prompts cannot be delivered: {}",
                 head(error.message(), 400)
             )),
@@ -125,7 +116,7 @@ impl Call<'_> {
         {
             told.map_or(Ok(()), |told| told.write(&told.earlier))?;
         }
-        claimed.map(drop)
+        claimed
     }
 
     /// The brief for this session, which may be empty, and the record in which it is already noted as told.
@@ -167,8 +158,8 @@ impl Call<'_> {
     }
 
     fn continue_turn(&self) -> Result<()> {
-        let (project, seen) = self.tasks()?;
-        if store::folder(project)?.is_none() {
+        let seen = self.tasks()?;
+        if store::records(self.project).change_times()?.is_empty() {
             return Ok(());
         }
         if !self.payload.is_continued() {
@@ -176,22 +167,23 @@ impl Call<'_> {
         } else if self.session().count_continuation()? >= self.agent.max_continuations {
             return Ok(());
         }
-        self.claimant(0)
-            .claim(project, &seen, &mut |prompts| {
-                print(&(self.agent.continuation)(&format!(
-                    "{PROMPTS_LABEL}{prompts}"
-                )))
-            })
-            .map(drop)
+        let Some(batch) = delivery::claim(self.project, &self.claimant(0), &seen, Time::now()?)?
+        else {
+            return Ok(());
+        };
+        let text = format!("{PROMPTS_LABEL}{}", batch.text());
+        print(&(self.agent.continuation)(&text))?;
+        batch.commit()
     }
 
     fn wake(&self) -> Result<bool> {
         if !(self.agent.can_be_woken)() || cron::is_disabled() {
             return Ok(false);
         }
-        let ((project, tasks), output) = (self.tasks()?, Stream::Error.file());
+        let tasks = self.tasks()?;
+        let output = Stream::Error.file();
         // Nobody waits for a waiter, so it can wait for the lock.
-        let claimant = Claimant {
+        let claimant = Recipient {
             patience: store::PATIENCE,
             ..self.claimant(0)
         };
@@ -206,25 +198,24 @@ impl Call<'_> {
             process.as_deref().or(self.payload.session()),
         );
         let is_current = session.become_waiter()?;
-        if claimant.next_claim(&tasks).is_none() || wait_hangup(&output, WAITER_DELAY) {
+        if tasks.next_claim(claimant.session).is_none() || wait_hangup(&output, WAITER_DELAY) {
             return Ok(false);
         }
-        let mut was_said = false;
-        let mut say = |prompts: &str| {
-            Stream::Error
-                .write_all(format!("{PROMPTS_LABEL}{prompts}\n").as_bytes())
-                .to("wake the agent")
-                .inspect(|()| was_said = true)
-        };
-        let waited = wait::wait(
-            project,
-            &claimant,
-            &output,
-            &is_current,
-            &|has_task| has_task.then_some(Duration::MAX),
-            &mut say,
-        );
-        if was_said { Ok(true) } else { waited }
+        let mut watch = Watch::new(self.project, claimant);
+        while is_current() {
+            match watch.look()? {
+                Look::Due(batch) => {
+                    let text = format!("{PROMPTS_LABEL}{}\n", batch.text());
+                    (&*output).write_all(text.as_bytes()).to("wake the agent")?;
+                    // The prompts are out, so the agent must wake even if that cannot be recorded.
+                    let _ = batch.commit();
+                    return Ok(true);
+                }
+                Look::NotYet(nap) if !wait_hangup(&output, nap) => {}
+                Look::NotYet(_) | Look::NoTask => break,
+            }
+        }
+        Ok(false)
     }
 }
 

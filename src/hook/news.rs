@@ -1,7 +1,6 @@
 //! What there is to tell an agent about the routines. Silence means all clear, so whatever is not is news.
 
 use crate::agents::wiring::typed_from_top;
-use crate::cron::envelope::as_text;
 use crate::cron::store::Tasks;
 use crate::error::Error;
 use crate::json::quote;
@@ -16,6 +15,7 @@ use crate::run::{Options, Run, Selection, Start};
 use crate::sys::process::own_path;
 use crate::sys::streams::wait_readable;
 use crate::text;
+use crate::text::escape_for_agent;
 use crate::time::Time;
 use std::os::fd::AsFd;
 use std::time::Duration;
@@ -91,6 +91,7 @@ impl<'a> News<'a> {
     }
 
     pub fn add_task_problems(&mut self, tasks: std::result::Result<&Tasks, &Error>) {
+        self.problems.extend(self.project.store.tracked_problem());
         match tasks {
             Ok(tasks) => self.problems.extend(
                 tasks
@@ -186,11 +187,11 @@ impl<'a> News<'a> {
         let lines = problems
             .map(|line| format!("  problem: {}", quote(text::head(line, 400))))
             .chain(items.map(item_line));
-        let mut lines = lines.map(|line| as_text(&line)).peekable();
+        let mut lines = lines.map(|line| escape_for_agent(&line)).peekable();
         if lines.peek().is_some() {
             heading.extend(["\n", LABEL]);
         }
-        brief::compose(as_text(&heading), &mut lines)
+        brief::compose(escape_for_agent(&heading), &mut lines)
     }
 }
 

@@ -5,7 +5,7 @@ use super::tools::{self, Action, TOOLS};
 use crate::error::Result;
 use crate::json::{Json, Value, object, quote};
 use crate::repo::Project;
-use crate::{VERSION, cron};
+use crate::{VERSION, agents};
 
 pub const PARSE_ERROR: i64 = -32700;
 pub const INVALID_REQUEST: i64 = -32600;
@@ -239,9 +239,9 @@ impl<'a> Server<'a> {
             .get("_meta")
             .and_then(|meta| meta.text("threadId").or(meta.text("sessionId")));
         let session = thread
-            .filter(|id| cron::is_session_id(id))
+            .filter(|id| agents::is_session_id(id))
             .map(String::from)
-            .or_else(cron::ambient_session);
+            .or_else(agents::ambient_session);
         Ok(match tool.action {
             Action::Quick(act) => {
                 Answer::Now(request.tool_result(act(self.project, &arguments, session)))

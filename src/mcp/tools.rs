@@ -1,7 +1,6 @@
 //! The five tools. One table gives their schemas and checks their arguments.
 
-use crate::cron::create::{Request, When, create};
-use crate::cron::envelope::as_text;
+use crate::cron::create::{NewTask, When, create};
 use crate::cron::listing;
 use crate::cron::store::{self, Tasks};
 use crate::error::{Result, refuse};
@@ -13,6 +12,7 @@ use crate::report::brief;
 use crate::report::overview::Overview;
 use crate::results::state::State;
 use crate::text;
+use crate::text::escape_for_agent;
 use crate::time::Time;
 
 const MAX_STATUS_BYTES: usize = 24_000;
@@ -110,8 +110,12 @@ pub const TOOLS: &[Tool] = &[
         parameters: &[],
         effect: Effect::Reads,
         action: Action::Quick(|project, _, _| {
-            Time::now()
-                .and_then(|now| Ok(as_text(&listing::text(&Tasks::read(project, now)?, now))))
+            Time::now().and_then(|now| {
+                Ok(escape_for_agent(&listing::text(
+                    &Tasks::read(project, now)?,
+                    now,
+                )))
+            })
         }),
     },
     Tool {
@@ -240,13 +244,14 @@ fn cron_create(project: &Project, arguments: &Json, maker: Option<String>) -> Re
     let prompt = arguments.text("prompt").unwrap_or_default();
     create(
         project,
-        Request {
+        NewTask {
             when,
             prompt,
             keep: switch("keep").unwrap_or(false),
             pin: None,
             maker,
         },
+        Time::now()?,
     )
 }
 
@@ -263,7 +268,7 @@ pub fn status(project: &Project) -> Result<String> {
     } else {
         ""
     };
-    Ok(as_text(&format!(
+    Ok(escape_for_agent(&format!(
         "{}\n{label}\n\n{shown}{cut}",
         brief::headline(&overview, "routines")
     )))

@@ -1,15 +1,19 @@
 //! The layout of a git checkout, read from its files, and git as a command.
 
+use crate::sys::files;
 use crate::sys::streams::wait_readable;
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, Read};
 use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 const PATIENCE: Duration = Duration::from_secs(20);
-/// A clone mounted into a container often has another owner. Reading ignore rules runs none of its programs.
+const MAX_POINTER_BYTES: usize = 1 << 20;
+/// A clone mounted into a container often has another owner. Reading its index and ignore rules runs none of its programs.
 const ANY_OWNER: &str = "safe.directory=*";
 
 /// What `git rev-parse --local-env-vars` lists, less the numbered configuration. They point git at one repository,
@@ -31,6 +35,14 @@ pub const REPOSITORY_VARIABLES: &[&str] = &[
     "GIT_WORK_TREE",
 ];
 
+/// They would change what the paths that we give to git mean.
+const PATHSPEC_VARIABLES: &[&str] = &[
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+];
+
 /// Whether `folder` is the top of a checkout.
 pub fn is_top(folder: &Path) -> bool {
     fs::symlink_metadata(folder.join(".git")).is_ok()
@@ -43,41 +55,44 @@ pub fn top(folder: &Path) -> Option<&Path> {
 
 /// The path in one of git's one-line pointer files, which may be relative to that file.
 fn follow(pointer: &Path, label: &str) -> Option<PathBuf> {
-    let line = crate::sys::files::read(pointer, 1 << 20).ok()??;
-    let target: &std::ffi::OsStr =
-        std::os::unix::ffi::OsStrExt::from_bytes(line.strip_prefix(label.as_bytes())?.trim_ascii());
+    let line = files::read(pointer, MAX_POINTER_BYTES).ok()??;
+    let target = OsStr::from_bytes(line.strip_prefix(label.as_bytes())?.trim_ascii());
     pointer.parent()?.join(target).canonicalize().ok()
+}
+
+/// The git folder of the checkout at `top` alone, which holds its index and `HEAD`.
+pub fn own_folder(top: &Path) -> Option<PathBuf> {
+    let entry = top.join(".git");
+    if entry.symlink_metadata().ok()?.is_dir() {
+        return Some(entry);
+    }
+    let folder = follow(&entry, "gitdir:").or_else(|| entry.canonicalize().ok())?;
+    folder.is_dir().then_some(folder)
 }
 
 /// The git folder that all worktrees of the checkout at `top` share.
 pub fn common_folder(top: &Path) -> Option<PathBuf> {
-    let entry = top.join(".git");
-    let own = follow(&entry, "gitdir:").or_else(|| entry.canonicalize().ok())?;
+    let own = own_folder(top)?;
     follow(&own.join("commondir"), "").or(Some(own))
 }
 
 /// The tops of the linked worktrees registered in `common_folder`.
 pub fn linked_worktrees(common_folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let records = fs::read_dir(common_folder.join("worktrees"))
-        .into_iter()
-        .flatten()
-        .flatten();
-    records.filter_map(|record| {
-        Some(
-            follow(&record.path().join("gitdir"), "")?
-                .parent()?
-                .to_owned(),
-        )
-    })
+    let mut tops = Vec::new();
+    if let Ok(records) = fs::read_dir(common_folder.join("worktrees")) {
+        for record in records.flatten() {
+            if let Some(git_file) = follow(&record.path().join("gitdir"), "") {
+                tops.extend(git_file.parent().map(PathBuf::from));
+            }
+        }
+    }
+    tops.into_iter()
 }
 
 /// Starts a git command in `folder` that only reads. [`answer`] gets what it prints.
 pub fn start(folder: &Path, arguments: &[&str]) -> io::Result<Child> {
     let mut git = Command::new("git");
-    for name in REPOSITORY_VARIABLES
-        .iter()
-        .filter(|name| std::env::var_os(name).is_some())
-    {
+    for name in REPOSITORY_VARIABLES.iter().chain(PATHSPEC_VARIABLES) {
         git.env_remove(name);
     }
     git.arg("-C")
@@ -92,8 +107,10 @@ pub fn start(folder: &Path, arguments: &[&str]) -> io::Result<Child> {
 
 /// What git printed, if it succeeded in time.
 pub fn answer(mut git: Child) -> Option<Vec<u8>> {
-    let (began, mut output) = (Instant::now(), git.stdout.take()?);
-    let (mut printed, mut buffer) = (Vec::new(), [0; 4096]);
+    let began = Instant::now();
+    let mut output = git.stdout.take()?;
+    let mut printed = Vec::new();
+    let mut buffer = [0; 4096];
     while let Some(left) = PATIENCE.checked_sub(began.elapsed()) {
         if wait_readable(&[Some(output.as_fd())], Some(left))[0] {
             match output.read(&mut buffer) {
@@ -109,11 +126,8 @@ pub fn answer(mut git: Child) -> Option<Vec<u8>> {
 
 /// [`start`], then [`answer`] as text.
 pub fn ask(folder: &Path, arguments: &[&str]) -> Option<String> {
-    Some(
-        String::from_utf8_lossy(&answer(start(folder, arguments).ok()?)?)
-            .trim_end()
-            .into(),
-    )
+    let printed = answer(start(folder, arguments).ok()?)?;
+    Some(String::from_utf8_lossy(&printed).trim_end().into())
 }
 
 /// Starts a listing of what git ignores: names that end in NUL, with a slash after a folder's.
@@ -136,4 +150,10 @@ pub fn start_listing_ignored(top: &Path) -> io::Result<Child> {
 /// Whether git ignores `path`, which need not exist. A folder's name ends in a slash.
 pub fn ignores(folder: &Path, path: &str) -> bool {
     ask(folder, &["-c", ANY_OWNER, "check-ignore", "--", path]).is_some()
+}
+
+/// What the checkout at `top` tracks at or below `path`, in any case: names from `top` that end in NUL.
+pub fn list_tracked(top: &Path, path: &str) -> Option<Vec<u8>> {
+    let pathspec = format!(":(icase,literal){path}");
+    answer(start(top, &["-c", ANY_OWNER, "ls-files", "-z", "--", &pathspec]).ok()?)
 }

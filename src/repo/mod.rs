@@ -1,8 +1,15 @@
 //! The repository: finding a project in it, asking git, and the two places where we store things.
+//!
+//! Results belong to a worktree and live in its state folder. What cannot be made again belongs to the repository and
+//! lives in git's common folder.
 
+mod folder;
 pub mod git;
+mod owner;
 pub mod project;
+pub mod records;
 pub mod store;
+mod tracked;
 pub mod undo;
 
 pub use project::Project;

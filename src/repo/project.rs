@@ -26,8 +26,8 @@ impl Project {
             std::env::current_dir()
         } else {
             folder.canonicalize()
-        }
-        .on("use the folder", folder)?;
+        };
+        let real = real.on("use the folder", folder)?;
         if !real.is_dir() {
             refuse!(
                 File,
@@ -40,35 +40,39 @@ impl Project {
 
     /// As [`Project::find`], for a path that is already canonical.
     fn holding(folder: &Path) -> Project {
-        let has_registry = |folder: &&Path| folder.join(REGISTRY).symlink_metadata().is_ok();
-        let root = match git::top(folder) {
-            Some(top) => folder
-                .ancestors()
-                .take_while(|folder| *folder != top)
-                .find(has_registry)
-                .unwrap_or(top),
-            None => folder,
-        };
+        let root = root_of(folder);
         Project {
             root: root.into(),
             registry: root.join(REGISTRY),
-            store: Store::in_clone(root),
+            store: Store::in_worktree(root),
         }
     }
 
     /// This same project in the worktree that holds `folder`, if that is one of this repository's.
     pub(crate) fn in_worktree_of(&self, folder: &Path) -> Option<Project> {
         let folder = folder.canonicalize().ok()?;
-        let (ours, theirs) = (git::top(&self.root)?, git::top(&folder)?);
+        let our_top = git::top(&self.root)?;
+        let their_top = git::top(&folder)?;
+        if their_top == our_top {
+            return None;
+        }
         // Our git data is asked, since any folder could claim to belong to it.
-        let common = git::common_folder(ours).filter(|_| theirs != ours)?;
-        let is_ours = common == theirs.join(".git")
-            || git::linked_worktrees(&common).any(|top| top == theirs);
-        let place = theirs
-            .join(self.root.strip_prefix(ours).ok()?)
-            .canonicalize()
-            .ok()?;
-        is_ours.then(|| Project::holding(&place))
+        let common = git::common_folder(our_top)?;
+        let is_main_worktree = common == their_top.join(".git");
+        if !is_main_worktree && !git::linked_worktrees(&common).any(|top| top == their_top) {
+            return None;
+        }
+        let inside = self.root.strip_prefix(our_top).ok()?;
+        let root = their_top.join(inside).canonicalize().ok()?;
+        Some(Project::holding(&root))
+    }
+
+    /// Where all worktrees keep what cannot be made again. With `--state`, or outside git, that is the state folder.
+    pub(crate) fn repository_store(&self) -> Store {
+        if self.store.chosen_path().is_some() {
+            return self.store.clone();
+        }
+        Store::in_repository(&self.root).unwrap_or_else(|| self.store.clone())
     }
 
     /// The clone's top folder, where routines run.
@@ -99,4 +103,17 @@ impl Project {
             .display()
             .to_string()
     }
+}
+
+/// The nearest folder with a registry from `folder` up to the top of its checkout, or else that top.
+fn root_of(folder: &Path) -> &Path {
+    let Some(top) = git::top(folder) else {
+        return folder;
+    };
+    for candidate in folder.ancestors() {
+        if candidate == top || candidate.join(REGISTRY).symlink_metadata().is_ok() {
+            return candidate;
+        }
+    }
+    top
 }

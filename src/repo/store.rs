@@ -1,219 +1,249 @@
-//! The state folder and its subfolders: private, ignored by git, and never entered through a symlink.
+//! Where a store is, and making it.
+//!
+//! A worktree's state folder is `.routines/`. Until that exists it is `work/routines/`, where that exists or git ignores
+//! `work/`. The choice is made anew at each use, so a long-lived process follows a folder that was moved.
 
-use crate::error::{Context, Result, refuse};
-use crate::sys::files::{self, Staged};
-use std::fs::{self, File, TryLockError};
-use std::io::ErrorKind;
+pub use super::folder::Folder;
+
+use super::folder::is_folder;
+use super::tracked::Tracked;
+use super::{git, owner, undo};
+use crate::error::Result;
+use crate::text;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
-const PRIVATE: u32 = 0o600;
+const STATE_FOLDER: &str = ".routines";
+const WORK_FOLDER: &str = "work/routines";
+/// The repository's store, in git's common folder.
+const REPOSITORY_FOLDER: &str = "routines";
+/// Every state folder that has been used holds one of these.
+const SIGNS_OF_USE: &[&str] = &[
+    "state.json",
+    ".lock",
+    ".cron.lock",
+    "cron",
+    "snoozes",
+    "sessions",
+    "undo",
+    "init",
+];
 
 /// A place for state that may not exist yet.
 #[derive(Debug, Clone)]
 pub struct Store {
     path: PathBuf,
-    /// A clone may come with symlinks at the default place; a place that the user chose is taken as given.
-    is_default: bool,
+    kind: Kind,
 }
 
-/// A folder of state that was found or made.
-pub struct Folder(PathBuf);
+#[derive(Debug, Clone)]
+enum Kind {
+    /// The default state folder. A commit may put a symlink there, so none is followed.
+    Worktree { root: PathBuf, work_folder: PathBuf },
+    /// Given with `--state`, and taken as given.
+    Chosen,
+    /// Among the user's own settings, which they are free to keep in git.
+    Personal,
+    /// In git's common folder. `top` also holds the stores of the repository's other projects.
+    Repository { top: PathBuf },
+}
 
 impl Store {
-    pub fn in_clone(root: &Path) -> Store {
+    /// The default state folder of the project at `root`.
+    pub fn in_worktree(root: &Path) -> Store {
+        let kind = Kind::Worktree {
+            root: root.into(),
+            work_folder: root.join(WORK_FOLDER),
+        };
         Store {
-            path: root.join("work/routines"),
-            is_default: true,
+            path: root.join(STATE_FOLDER),
+            kind,
         }
     }
 
     pub fn chosen(path: PathBuf) -> Store {
         Store {
             path,
-            is_default: false,
+            kind: Kind::Chosen,
         }
     }
 
+    /// A folder of the user's own settings. What git tracks there is believed.
+    pub fn personal(path: PathBuf) -> Store {
+        Store {
+            path,
+            kind: Kind::Personal,
+        }
+    }
+
+    /// The store that all worktrees of the project at `root` share; `None` outside git.
+    pub(super) fn in_repository(root: &Path) -> Option<Store> {
+        let checkout = git::top(root)?;
+        let top = git::common_folder(checkout)?.join(REPOSITORY_FOLDER);
+        let mut path = top.clone();
+        if root != checkout {
+            let inside = root.strip_prefix(checkout).ok()?.to_string_lossy();
+            path.push(format!("project-{}", text::fingerprint([&*inside])));
+        }
+        Some(Store {
+            path,
+            kind: Kind::Repository { top },
+        })
+    }
+
+    /// Where the folder is, or would be made. The latter may take a git process, which [`Store::open`] spares.
     pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// The path, unless it is the default.
-    pub fn chosen_path(&self) -> Option<&Path> {
-        (!self.is_default).then_some(&self.path)
-    }
-
-    /// The folder, if it exists. Nothing is written.
-    pub fn open(&self) -> Result<Option<Folder>> {
-        let exists = match self.path.parent() {
-            Some(work) if self.is_default => {
-                is_folder(work, false)? && is_folder(&self.path, false)?
+        match &self.kind {
+            Kind::Worktree { root, work_folder }
+                if is_absent(&self.path)
+                    && (holds_our_state(work_folder) || should_make(root, work_folder)) =>
+            {
+                work_folder
             }
-            _ => is_folder(&self.path, true)?,
-        };
-        Ok(exists.then(|| Folder(self.path.clone())))
+            _ => &self.path,
+        }
     }
 
-    /// The subfolder `name`, if it exists. Nothing is written.
+    /// The path, if it was given with `--state`.
+    pub fn chosen_path(&self) -> Option<&Path> {
+        matches!(self.kind, Kind::Chosen).then_some(&self.path)
+    }
+
+    pub(super) fn is_in_git_folder(&self) -> bool {
+        matches!(self.kind, Kind::Repository { .. })
+    }
+
+    /// The folder, if it exists. It is not made.
+    pub fn open(&self) -> Result<Option<Folder>> {
+        let follows_symlink = matches!(self.kind, Kind::Chosen | Kind::Personal);
+        if is_folder(&self.path, follows_symlink, self.top(&self.path))? {
+            return Ok(Some(self.folder_at(&self.path)));
+        }
+        Ok(self.work_folder())
+    }
+
+    /// `work/routines/`, if it exists and is ours, even when `.routines/` has taken over.
+    pub(super) fn work_folder(&self) -> Option<Folder> {
+        match &self.kind {
+            Kind::Worktree { work_folder, .. } if holds_our_state(work_folder) => {
+                Some(self.folder_at(work_folder))
+            }
+            _ => None,
+        }
+    }
+
+    /// The subfolder `name`, if it exists. It is not made.
     pub fn open_child(&self, name: &str) -> Result<Option<Folder>> {
-        self.open()?.map_or(Ok(None), |folder| folder.child(name))
+        match self.open()? {
+            Some(folder) => folder.child(name),
+            None => Ok(None),
+        }
     }
 
     /// The folder, made if it is missing.
     pub fn create(&self) -> Result<Folder> {
-        let is_new = self.open()?.is_none();
-        if is_new {
-            self.path
-                .parent()
-                .map_or(Ok(()), fs::create_dir_all)
-                .on("make the state folder", &self.path)?;
-            make_folder(&self.path)?;
+        let existing = self.open()?;
+        let needs_ignore_file = match self.kind {
+            Kind::Worktree { .. } => true,
+            Kind::Chosen | Kind::Personal => existing.is_none(),
+            Kind::Repository { .. } => false,
+        };
+        let folder = match existing {
+            Some(folder) => folder,
+            None => self.make()?,
+        };
+        if needs_ignore_file {
+            folder.hide_from_git()?;
         }
-        let ignore = self.path.join(".gitignore");
-        if (is_new || self.is_default)
-            && !ignore.symlink_metadata().is_ok_and(|about| about.len() > 0)
-        {
-            let file = files::private().write(true).create(true).open(&ignore);
-            file.and_then(|mut file| std::io::Write::write_all(&mut file, b"*\n"))
-                .on("write", &ignore)?;
-        }
-        let folder = Folder(self.path.clone());
-        if self.is_default {
-            super::undo::clear_old_records(&folder);
+        if let Kind::Worktree { .. } = self.kind {
+            undo::clear_old_records(&folder);
         }
         Ok(folder)
     }
-}
 
-fn is_folder(path: &Path, follow: bool) -> Result<bool> {
-    let about = match if follow {
-        path.metadata()
-    } else {
-        path.symlink_metadata()
-    } {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
-        about => about.on("use the state folder", path)?,
-    };
-    if !about.is_dir() {
-        let what = if about.is_symlink() {
-            "a symlink"
-        } else {
-            "not a folder"
+    fn make(&self) -> Result<Folder> {
+        let path = self.path();
+        if let Some(parent) = path.parent() {
+            owner::explain(
+                fs::create_dir_all(parent),
+                "make the state folder",
+                path,
+                self.top(path),
+            )?;
+        }
+        let folder = self.folder_at(path);
+        folder.make()?;
+        Ok(folder)
+    }
+
+    /// What git tracks in the folder, and we therefore pass over: one line with the names and the fix.
+    pub fn tracked_problem(&self) -> Option<String> {
+        self.open().ok()??.tracked_problem()
+    }
+
+    /// How to leave `work/routines/`, while that is the state folder.
+    pub fn moving_advice(&self) -> Option<String> {
+        (is_absent(&self.path) && self.work_folder().is_some()).then(|| {
+            format!(
+                "{WORK_FOLDER} is in use, where packaging tools and linters can trip over it; \
+                 to move it, run `mv {WORK_FOLDER} {STATE_FOLDER}` in the project's top folder while no run is going"
+            )
+        })
+    }
+
+    fn folder_at(&self, path: &Path) -> Folder {
+        let tracked = match self.kind {
+            Kind::Worktree { .. } => Tracked::within(path),
+            Kind::Chosen => Tracked::within_linked(path),
+            Kind::Personal | Kind::Repository { .. } => Tracked::default(),
         };
-        refuse!(
-            File,
-            "cannot keep state in {}: it is {what}; move it away or give --state",
-            path.display()
-        );
+        Folder::new(path, self.top(path), tracked)
     }
-    Ok(true)
-}
 
-fn make_folder(path: &Path) -> Result<()> {
-    match files::make_private_folder(path) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => is_folder(path, false).map(drop),
-        made => made.on("make the state folder", path),
+    /// The highest folder that is ours, when the store is at `path`.
+    fn top<'a>(&'a self, path: &'a Path) -> &'a Path {
+        match &self.kind {
+            Kind::Repository { top } => top,
+            _ => path,
+        }
     }
 }
 
-impl Folder {
-    pub fn path(&self) -> &Path {
-        &self.0
-    }
+fn is_absent(path: &Path) -> bool {
+    path.symlink_metadata().is_err()
+}
 
-    pub fn child(&self, name: &str) -> Result<Option<Folder>> {
-        let path = self.0.join(name);
-        Ok(is_folder(&path, false)?.then_some(Folder(path)))
-    }
+fn is_real_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|about| about.is_dir())
+}
 
-    pub fn create_child(&self, name: &str) -> Result<Folder> {
-        let path = self.0.join(name);
-        make_folder(&path).map(|()| Folder(path))
+/// Whether `work/routines/` exists and is ours. With tracked files and no state beside them, it is the project's own.
+fn holds_our_state(work_folder: &Path) -> bool {
+    if !is_real_folder(work_folder) || !work_folder.parent().is_some_and(is_real_folder) {
+        return false;
     }
-
-    pub fn read(&self, name: &str, limit: usize) -> Result<Option<Vec<u8>>> {
-        let path = self.0.join(name);
-        files::read_private(&path, limit).on("read", &path)
+    let tracked = Tracked::within(work_folder);
+    if tracked.paths().is_empty() {
+        return true;
     }
-
-    /// Opens a file to read and write, making it if it is missing.
-    pub fn open(&self, name: &str) -> Result<File> {
-        let path = self.0.join(name);
-        files::private()
-            .read(true)
-            .write(true)
-            .create(true)
-            .open(&path)
-            .on("write", &path)
-    }
-
-    /// Replaces a file in one step, so that readers see the old content or the new.
-    pub fn replace(&self, name: &str, bytes: &[u8]) -> Result<()> {
-        let path = self.0.join(name);
-        Staged::new(path.clone(), bytes, PRIVATE)
-            .and_then(Staged::commit)
-            .on("write", &path)
-    }
-
-    /// Puts new content for a file on the disk, to replace it later.
-    pub fn stage_durably(&self, name: &str, bytes: &[u8]) -> Result<Staged> {
-        let path = self.0.join(name);
-        Staged::new(path.clone(), bytes, PRIVATE)
-            .and_then(|staged| staged.file().sync_all().map(|()| staged))
-            .on("write", &path)
-    }
-
-    /// Puts the folder's renames and removals on the disk.
-    pub fn sync(&self) -> Result<()> {
-        File::open(&self.0)
-            .and_then(|folder| folder.sync_all())
-            .on("write", &self.0)
-    }
-
-    /// Removes a file; `false` if there was none.
-    pub fn remove(&self, name: &str) -> Result<bool> {
-        let path = self.0.join(name);
-        match fs::remove_file(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-            removed => removed.map(|()| true).on("remove", &path),
+    for name in SIGNS_OF_USE {
+        let sign = work_folder.join(name);
+        let holds_tracked = tracked.paths().iter().any(|path| path.starts_with(&sign));
+        if !is_absent(&sign) && !holds_tracked && tracked.covering(&sign).is_none() {
+            return true;
         }
     }
+    false
+}
 
-    /// Opens and locks a file that others hold only briefly, waiting at most `patience`.
-    pub fn lock(&self, name: &str, patience: Duration) -> Result<File> {
-        let (file, began) = (self.open(name)?, Instant::now());
-        // The kernel offers no lock wait with a time limit.
-        loop {
-            match file.try_lock() {
-                Err(TryLockError::WouldBlock) if began.elapsed() < patience => {
-                    std::thread::sleep(Duration::from_millis(2))
-                }
-                Err(TryLockError::WouldBlock) => {
-                    refuse!(
-                        File,
-                        "another process keeps {} locked; try again",
-                        self.0.join(name).display()
-                    )
-                }
-                locked => {
-                    return locked
-                        .map(|()| file)
-                        .map_err(Into::into)
-                        .on("lock", &self.0.join(name));
-                }
-            }
-        }
-    }
-
-    /// Removes the files that nobody has written for `age`.
-    pub fn prune(&self, age: Duration) {
-        for entry in fs::read_dir(&self.0).into_iter().flatten().flatten() {
-            let modified = entry.metadata().and_then(|about| about.modified());
-            if modified.is_ok_and(|modified| modified.elapsed().is_ok_and(|elapsed| elapsed > age))
-            {
-                let _ = fs::remove_file(entry.path());
-            }
-        }
-    }
+/// Whether a new state folder belongs in `work/`. Unless git ignores that, packaging tools and linters trip over it.
+fn should_make(root: &Path, work_folder: &Path) -> bool {
+    let work = root.join("work");
+    (is_absent(&work) || is_real_folder(&work))
+        && git::top(root).is_some()
+        // Asked about `work/` itself, git takes a blank line in a file with CRLF endings for a match.
+        && git::ignores(root, "work/anything")
+        && Tracked::within(work_folder).paths().is_empty()
+        // Another process may have made it just now.
+        && (is_absent(work_folder) || is_real_folder(work_folder))
 }

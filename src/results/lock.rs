@@ -62,10 +62,11 @@ impl Drop for Notice<'_> {
 
 /// The names of the routines running now; `None` when no run is going.
 pub fn running(project: &Project) -> Option<Vec<String>> {
-    let lock = files::private()
-        .read(true)
-        .open(project.store.path().join(LOCK))
-        .ok()
+    let lock = project
+        .store
+        .open()
+        .ok()??
+        .open_existing(LOCK)
         .filter(files::is_locked)?;
     let line = BufReader::new(lock.take(1 << 20))
         .lines()

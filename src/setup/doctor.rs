@@ -14,7 +14,7 @@ use crate::results::outcome::Status;
 use crate::results::state::State;
 use crate::sandbox::confine;
 use crate::sys::files;
-use crate::time::Time;
+use crate::time::{Time, Zone};
 use std::env;
 use std::path::Path;
 
@@ -41,6 +41,8 @@ pub fn examine(project: &Project) -> Vec<(Level, String)> {
     }
     doctor.hooks();
     doctor.switches();
+    doctor.zone();
+    doctor.state_folder();
     doctor.confinement();
     doctor.state(&registry.unwrap_or_default());
     doctor.lines
@@ -223,6 +225,36 @@ impl Doctor<'_> {
         }
     }
 
+    fn zone(&mut self) {
+        if let Some(name) = Zone::unknown_in_environment() {
+            let name = crate::json::quote(&name);
+            let fix = "correct it, or install the zone files (tzdata)";
+            self.say(
+                Level::Problem,
+                format!("time zone: UTC, because TZ={name} was not found; {fix}"),
+            );
+        } else if let Ok(now) = Time::now() {
+            let zone = Zone::local();
+            self.say(
+                Level::Ok,
+                format!(
+                    "time zone: {}, where it is {}",
+                    zone.name(),
+                    zone.format(now)
+                ),
+            );
+        }
+    }
+
+    fn state_folder(&mut self) {
+        if let Some(advice) = self.project.store.moving_advice() {
+            self.say(Level::Note, format!("state: {advice}"));
+        }
+        if let Some(problem) = self.project.store.tracked_problem() {
+            self.say(Level::Problem, format!("state: {problem}"));
+        }
+    }
+
     fn confinement(&mut self) {
         match confine::obstacle() {
             None => self.say(Level::Ok, "confinement: on (Landlock)".into()),
@@ -296,7 +328,7 @@ impl Doctor<'_> {
             );
         }
         for (id, cause) in self
-            .require(Tasks::read(self.project, now))
+            .require(Tasks::peek(self.project, now))
             .unwrap_or_default()
             .damaged
         {

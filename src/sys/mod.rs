@@ -10,7 +10,7 @@ pub mod signals;
 pub mod spawn;
 pub mod streams;
 pub mod tree;
-pub mod zone;
+pub mod user;
 
 pub use platform::{RELEASE_TARGET, Ruleset, become_reaper, hide_process};
 

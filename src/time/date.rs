@@ -8,7 +8,8 @@ const MONTH_STARTS: [i64; 12] = [0, 31, 61, 92, 122, 153, 184, 214, 245, 275, 30
 /// From 1 March of the year 0 to 1 January 1970.
 const DAYS_TO_EPOCH: i64 = 719_468;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// A day. Dates compare in the order of time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Date {
     pub year: i64,
     pub month: i64,

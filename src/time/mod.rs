@@ -1,11 +1,14 @@
-//! Instants, UTC dates and RFC 3339.
+//! Instants, dates, time zones and RFC 3339. Any `i64` is a valid time, so arithmetic saturates.
 
 mod date;
+mod duration;
+mod zone;
 
-pub(crate) use date::Date;
+pub use date::Date;
+pub use duration::parse_duration;
+pub use zone::Zone;
 
 use crate::error::{Error, Result};
-use crate::sys::zone::local_offset;
 use std::fmt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -62,13 +65,9 @@ impl Time {
             ("-", offset) => -hours_and_minutes(offset)?,
             _ => return None,
         };
-        Some(Time(
-            Date::parse(date)?.days() * DAY
-                + hours_and_minutes(clock)?
-                + seconds * SECOND
-                + milliseconds
-                - offset,
-        ))
+        let midnight = Date::parse(date)?.days() * DAY;
+        let time_of_day = hours_and_minutes(clock)? + seconds * SECOND + milliseconds;
+        Some(Time(midnight + time_of_day - offset))
     }
 
     /// Whole UTC days since 1970 began.
@@ -76,34 +75,25 @@ impl Time {
         self.0.div_euclid(DAY)
     }
 
-    /// This instant moved so that its UTC reading is the local one.
-    pub(crate) fn on_local_clock(self) -> Time {
-        Time(self.0 + local_offset(self.0.div_euclid(SECOND)) / 60 * MINUTE)
+    /// The date in UTC.
+    pub(crate) fn date(self) -> Date {
+        Date::from_days(self.day())
     }
 
-    /// Local time with its offset, such as `2027-01-04T09:01:11+01:00`, with or without milliseconds.
-    pub(crate) fn local(self, milliseconds: bool) -> String {
-        let local = self.on_local_clock();
-        let fraction = if milliseconds {
-            format!(".{:03}", self.0.rem_euclid(SECOND))
-        } else {
-            String::new()
-        };
-        let (sign, offset) = (
-            if local < self { '-' } else { '+' },
-            (local.0 - self.0).abs(),
-        );
-        format!(
-            "{}{fraction}{sign}{:02}:{:02}",
-            local.reading(),
-            offset / HOUR,
-            offset % HOUR / MINUTE
-        )
+    /// Milliseconds from `earlier` to this instant; negative if that is later.
+    pub fn since(self, earlier: Time) -> i64 {
+        self.0.saturating_sub(earlier.0)
     }
 
+    /// This instant moved by `milliseconds`, which may be negative.
+    pub fn plus(self, milliseconds: i64) -> Time {
+        Time(self.0.saturating_add(milliseconds))
+    }
+
+    /// The date and time of day in UTC, without a zone.
     fn reading(self) -> String {
         let clock = self.0.rem_euclid(DAY);
-        let date = Date::from_days(self.day());
+        let date = self.date();
         format!(
             "{date}T{:02}:{:02}:{:02}",
             clock / HOUR,
@@ -129,7 +119,8 @@ fn hours_and_minutes(text: &str) -> Option<i64> {
     let (hours, minutes) = text
         .split_once(':')
         .filter(|(hours, minutes)| hours.len() == 2 && minutes.len() == 2)?;
-    let (hours, minutes) = (digits(hours)?, digits(minutes)?);
+    let hours = digits(hours)?;
+    let minutes = digits(minutes)?;
     (hours < 24 && minutes < 60).then_some(hours * HOUR + minutes * MINUTE)
 }
 

@@ -50,7 +50,7 @@ fn usage_errors_name_the_cause_and_suggest_the_nearest_name() {
         &repo.call("due").at("tomorrow").refused(),
         &["ROUTINES_NOW must be an RFC 3339 time"],
     );
-    assert!(!repo.exists("work"));
+    assert!(!repo.exists(".routines"));
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn global_options_work_on_either_side_and_with_an_equals_sign() {
             .trim_end(),
         repo.root.to_str().unwrap()
     );
-    assert!(!repo.exists("work"));
+    assert!(!repo.exists(".routines"));
 }
 
 #[test]
@@ -147,7 +147,7 @@ fn the_search_goes_up_but_never_leaves_the_checkout() {
         ],
     );
     repo.call("run").within("linked/a").run();
-    assert!(repo.exists("linked/work/routines/state.json") && !repo.exists("work"));
+    assert!(repo.exists("linked/.routines/state.json") && !repo.exists(".routines"));
 }
 
 #[test]

@@ -90,8 +90,8 @@ fn linked_worktrees_are_guarded_too() {
 #[test]
 fn ignored_folders_writes_state_and_the_outside_stay_writable() {
     let mut repo = project();
-    let script = r#"set -e; touch build/a src/build/a work/routines/a "$OUT/a" "$HOME/a" made/deep/a; echo x > /dev/null
-        for folder in build src/build work/routines "$OUT" "$HOME"; do mv "$folder/a" made; done
+    let script = r#"set -e; touch build/a src/build/a .routines/a "$OUT/a" "$HOME/a" made/deep/a; echo x > /dev/null
+        for folder in build src/build .routines "$OUT" "$HOME"; do mv "$folder/a" made; done
         mkdir "$TMPDIR/sealed"; touch "$TMPDIR/sealed/a"; chmod 500 "$TMPDIR/sealed"; echo "$TMPDIR"; git status >/dev/null; git diff"#;
     repo.registry(&[
         sh_with("a", script, r#""writes": ["made/deep", "made"]"#),
@@ -211,11 +211,7 @@ fn tools_get_their_folders_and_caches() {
         repo.call("run").env("PYTEST_ADDOPTS", "-x").code(1).run();
         has(
             &repo.ok("log a"),
-            &[
-                "work/routines/.cache/cargo ",
-                "cache/ruff ",
-                "cache/pytest -x",
-            ],
+            &[".routines/.cache/cargo ", "cache/ruff ", "cache/pytest -x"],
         );
         assert!(!repo.exists("target") && !repo.exists("Cargo.lock"));
         repo.write(".gitignore", "/target\nCargo.lock\n");

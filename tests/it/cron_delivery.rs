@@ -60,7 +60,7 @@ fn after_seven_days_the_last_fire_is_stale_and_has_the_whole_prompt() {
         &poll(&repo, "2027-01-11T09:00:00"),
         &["stale=\"true\">", &prompt],
     );
-    assert!(repo.names_in("work/routines/cron").is_empty());
+    assert!(repo.names_in(".git/routines/cron").is_empty());
 }
 
 #[test]
@@ -185,21 +185,21 @@ fn sixty_pollers_get_one_fire_and_a_deleted_task_never_returns() {
         .map(|child| finish(child).stdout)
         .collect();
     assert_eq!(printed.matches("jobId=\"00000001\"").count(), 1);
-    assert_eq!(repo.names_in("work/routines/cron"), ["00000001.json"]);
+    assert_eq!(repo.names_in(".git/routines/cron"), ["00000001.json"]);
 }
 
 #[test]
 fn a_fire_that_could_not_be_written_or_recorded_stays_due() {
     let repo = Repo::new();
     plant(&repo, "00000001", "* * * * *", "x", "");
-    repo.write("work/routines/.gitignore", "*\n");
+    repo.write(".routines/.gitignore", "*\n");
     let attempt = |script| repo.shell(script).at("2027-01-04T08:05:30Z");
     has(&attempt(r#""$BIN" cron poll >&-"#).refused(), &["stay due"]);
     has(
         &attempt(r#"ulimit -f 0; exec "$BIN" cron poll"#).refused(),
         &["cannot write"],
     );
-    assert_eq!(repo.names_in("work/routines/cron"), ["00000001.json"]);
+    assert_eq!(repo.names_in(".git/routines/cron"), ["00000001.json"]);
     has(
         &poll(&repo, "2027-01-04T08:05:30"),
         &["coalescedCount=\"5\""],
@@ -279,7 +279,7 @@ fn a_pinned_task_reaches_no_fork_and_is_dropped_after_30_days_due() {
         .at(CREATED)
         .run();
     assert_eq!(poll(&repo, "2027-02-03T08:01:00"), "");
-    assert!(repo.names_in("work/routines/cron").is_empty());
+    assert!(repo.names_in(".git/routines/cron").is_empty());
 }
 
 #[test]

@@ -77,7 +77,7 @@ fn a_bad_expression_names_the_field_and_the_token_and_stores_nothing() {
             &["Invalid cron expression: ", cause],
         );
     }
-    assert!(!repo.exists("work"));
+    assert!(!repo.exists(".routines"));
 }
 
 #[test]

@@ -10,7 +10,7 @@ pub fn plant(repo: &Repo, id: &str, cron: &str, prompt: &str, fields: &str) {
         r#"{{"cron": "{cron}", "prompt": {}, "id": "{id}", "createdAt": 1799049600000{fields}}}"#,
         quote(prompt)
     );
-    repo.write(&format!("work/routines/cron/{id}.json"), task);
+    repo.write(&format!(".git/routines/cron/{id}.json"), task);
 }
 
 pub fn id_of(created: &str) -> String {
@@ -41,7 +41,7 @@ fn create_list_and_delete_speak_as_the_original_does() {
             "cron_jobs: 1\n{head}prompt: \"- first\\nsecond\"\nnextFireAt: 2027-01-04T09:07:00.000+00:00\nrecurring: false\nageDays: 1.50\nstale: false\n"
         )
     );
-    let stored = Json::parse(&repo.read(&format!("work/routines/cron/{id}.json")));
+    let stored = Json::parse(&repo.read(&format!(".git/routines/cron/{id}.json")));
     assert_eq!(
         (stored.keys(), stored.at("createdAt")),
         (
@@ -184,7 +184,7 @@ fn limits_are_refused_with_their_numbers() {
             &["Invalid duration"],
         );
     }
-    assert_eq!(repo.names_in("work/routines/cron").len(), 2);
+    assert_eq!(repo.names_in(".git/routines/cron").len(), 2);
 }
 
 #[test]
@@ -198,7 +198,7 @@ fn fifty_tasks_is_the_cap_for_each_pin_even_in_a_race() {
         .map(finish)
         .filter(|ended| ended.stderr.contains("cap reached (max 50)"));
     assert_eq!(
-        (refusals.count(), repo.names_in("work/routines/cron").len()),
+        (refusals.count(), repo.names_in(".git/routines/cron").len()),
         (10, 50)
     );
     repo.ok("cron create @daily x --session other");
@@ -231,7 +231,7 @@ fn no_id_is_printed_for_a_task_that_was_not_saved() {
             .refused(),
         &["cannot write"],
     );
-    assert_eq!(repo.names_in("work/routines/cron").len(), 1);
+    assert_eq!(repo.names_in(".git/routines/cron").len(), 1);
 }
 
 #[test]
@@ -253,10 +253,10 @@ fn damaged_tasks_are_named_harm_no_other_and_can_be_deleted() {
         "x",
         r#", "recurring": "no""#,
     );
-    repo.write("work/routines/cron/00000005.json", "{\"cron");
+    repo.write(".git/routines/cron/00000005.json", "{\"cron");
     repo.write(
-        "work/routines/cron/00000006.json",
-        repo.read("work/routines/cron/00000001.json"),
+        ".git/routines/cron/00000006.json",
+        repo.read(".git/routines/cron/00000001.json"),
     );
     let list = repo.ok("cron list");
     has(
@@ -279,7 +279,7 @@ fn damaged_tasks_are_named_harm_no_other_and_can_be_deleted() {
         1
     );
     assert_eq!(
-        Json::parse(&repo.read("work/routines/cron/00000001.json")).at("tags/a"),
+        Json::parse(&repo.read(".git/routines/cron/00000001.json")).at("tags/a"),
         "b"
     );
     repo.ok("cron delete 00000005");

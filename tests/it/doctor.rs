@@ -50,19 +50,19 @@ fn programs_settings_and_state_are_examined() {
         r#"{"disableAllHooks": true}"#,
     );
     repo.write(".gemini/settings.json", "{");
-    repo.write("work/routines/state.json", "[");
-    repo.write("work/routines/cron/00000001.json", "");
+    repo.write(".routines/state.json", "[");
+    repo.write(".git/routines/cron/00000001.json", "");
     repo.drop_privileges();
-    repo.shell("chmod 500 work/routines").run();
+    repo.shell("chmod 500 .routines").run();
     let found = problems(repo.call("doctor"));
-    repo.shell("chmod 700 work/routines").run();
+    repo.shell("chmod 700 .routines").run();
     has(
         &found,
         &[
             "pyhton was not found",
             "disableAllHooks",
             ".gemini/settings.json:1:2",
-            "damaged work/routines/state.json",
+            "damaged .routines/state.json",
             "cannot be written",
             "cron delete 00000001",
         ],

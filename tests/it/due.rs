@@ -60,7 +60,7 @@ fn future_and_unreadable_stamps_mean_due() {
     let entries = r#""a": {"last_attempt": "2099-01-01T00:00:00Z", "last_completed": "2027-01-04"}, "b": {"last_completed": "2099-01-01"},
         "c": {"last_attempt": "soon", "last_completed": "never"}, "d": {"last_completed": "2027-01-04"}"#;
     repo.write(
-        "work/routines/state.json",
+        ".routines/state.json",
         format!(r#"{{"version": 1, "routines": {{{entries}}}}}"#),
     );
     assert_eq!(

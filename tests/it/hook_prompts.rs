@@ -84,7 +84,7 @@ fn nothing_is_claimed_where_the_answer_would_be_discarded() {
             .run(),
         ""
     );
-    assert!(repo.exists("work/routines/cron/00000001.json"));
+    assert!(repo.exists(".git/routines/cron/00000001.json"));
 }
 
 #[test]
@@ -120,9 +120,9 @@ fn prompts_that_do_not_fit_wait_and_one_that_never_could_comes_as_a_file() {
     one_shot(&repo, 3, &huge);
     has(
         &claude(&repo, "prompt", "s", "").at(DUE).run(),
-        &["work/routines/prompts/00000003.txt"],
+        &[".routines/prompts/00000003.txt"],
     );
-    assert_eq!(repo.read("work/routines/prompts/00000003.txt"), huge);
+    assert_eq!(repo.read(".routines/prompts/00000003.txt"), huge);
 }
 
 #[test]
@@ -136,13 +136,8 @@ fn the_newest_waiter_alone_wakes_an_idle_claude() {
     };
     let before_clear = waiter("old");
     eventually(|| {
-        repo.exists("work/routines/sessions")
-            && repo
-                .shell("cat work/routines/sessions/*")
-                .finish()
-                .stdout
-                .len()
-                == 8
+        repo.exists(".routines/sessions")
+            && repo.shell("cat .routines/sessions/*").finish().stdout.len() == 8
     });
     let after_clear = waiter("new");
     assert_eq!(finish(before_clear).code, Some(0));
@@ -189,7 +184,7 @@ fn prompts_follow_an_agent_that_has_moved_to_another_worktree() {
 #[test]
 fn a_task_that_cannot_fire_is_news_once() {
     let repo = Repo::new();
-    repo.write("work/routines/cron/00000001.json", "{,}");
+    repo.write(".git/routines/cron/00000001.json", "{,}");
     has(
         &claude(&repo, "prompt", "s", "").run(),
         &["cannot fire: 00000001.json:1:2"],

@@ -77,7 +77,7 @@ fn every_agent_hears_fresh_findings_in_its_first_session_and_only_once() {
 fn with_no_news_a_hook_prints_and_writes_nothing() {
     let repo = Repo::new();
     assert_eq!(claude(&repo, "start", "s", "").run(), "");
-    assert!(!repo.exists("work"));
+    assert!(!repo.exists(".routines"));
     repo.registry(&[sh("a", "true")]);
     for event in ["start", "start", "prompt", "stop", "idle"] {
         assert_eq!(claude(&repo, event, "s", "").run(), "");
@@ -90,7 +90,7 @@ fn with_no_news_a_hook_prints_and_writes_nothing() {
             .len(),
         1
     );
-    assert!(!repo.exists("work/routines/sessions"));
+    assert!(!repo.exists(".routines/sessions"));
 }
 
 #[test]
@@ -130,10 +130,10 @@ fn skips_and_broken_files_are_news_once() {
         &claude(&repo, "start", "s", "").run(),
         &["0 of 1 checked", "cannot start no-such-program"],
     );
-    repo.write("work/routines/state.json", "{");
+    repo.write(".routines/state.json", "{");
     has(
         &claude(&repo, "start", "s", "").run(),
-        &["damaged work/routines/state.json"],
+        &["damaged .routines/state.json"],
     );
     repo.write("docs/routines.json", "{\"routines\": [],}");
     has(
@@ -251,17 +251,17 @@ fn a_hook_never_fails_whatever_it_is_given() {
 #[test]
 fn session_ids_are_never_paths_and_old_records_go() {
     let repo = Repo::with(&[sh("a", "exit 1")]);
-    repo.write("work/routines/sessions/old.told", "");
-    repo.shell("touch -t 200001010000 work/routines/sessions/old.told")
+    repo.write(".routines/sessions/old.told", "");
+    repo.shell("touch -t 200001010000 .routines/sessions/old.told")
         .run();
     claude(&repo, "start", "../../../../out/escaped", "").run();
     assert!(repo.names_in("../out").is_empty());
     assert_eq!(
-        repo.names_in("work/routines/sessions")
+        repo.names_in(".routines/sessions")
             .iter()
             .map(String::len)
             .collect::<Vec<_>>(),
-        ["0123456789abcdef.told".len()]
+        [".pruned".len(), "0123456789abcdef.told".len()]
     );
 }
 
@@ -271,7 +271,7 @@ fn hooks_are_off_when_disabled_and_inside_a_routine() {
     for variable in ["ROUTINES_DISABLE", "ROUTINES_ROUTINE"] {
         assert_eq!(claude(&repo, "start", "s", "").env(variable, "1").run(), "");
     }
-    assert!(!repo.exists("work"));
+    assert!(!repo.exists(".routines"));
 }
 
 #[test]
@@ -289,7 +289,7 @@ fn a_hook_follows_the_agent_into_a_worktree_but_not_into_another_repository() {
             .run()
     };
     has(&start_in(&repo.base.join("tree/docs")), &["ours: fail"]);
-    assert!(repo.exists("../tree/work") && !repo.exists("work"));
+    assert!(repo.exists("../tree/.routines") && !repo.exists(".routines"));
     has(&start_in(&stranger.root), &["ours: fail"]);
     stranger
         .shell(&format!(
@@ -298,7 +298,7 @@ fn a_hook_follows_the_agent_into_a_worktree_but_not_into_another_repository() {
         ))
         .run();
     has(&start_in(&stranger.root), &["ours: fail"]);
-    assert!(!stranger.exists("work"));
+    assert!(!stranger.exists(".routines"));
     repo.write(
         "vendor/docs/routines.json",
         stranger.read("docs/routines.json"),
@@ -314,7 +314,7 @@ fn user_level_hooks_act_only_in_trusted_clones() {
             .args(["--user"])
             .run()
     };
-    assert_eq!((start().as_str(), repo.exists("work")), ("", false));
+    assert_eq!((start().as_str(), repo.exists(".routines")), ("", false));
     repo.call("trust").within("docs").run();
     assert_eq!(
         Json::parse(&repo.read("../home/.config/routines/trusted.json")).at("clones/0"),

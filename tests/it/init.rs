@@ -8,7 +8,7 @@ const KIMI: &str = "../home/.kimi-code/config.toml";
 
 /// Every file of the user's with its content.
 fn snapshot(repo: &Repo) -> String {
-    let files = "find . ../home -type f ! -path './.git/*' ! -path './work/*' ! -path './.routines/*' ! -path './docs/*' ! -path './my tools/*' ! -path '../home/.config/*'";
+    let files = "find . ../home -type f ! -path './.git/*' ! -path './.routines/*' ! -path './.routines/*' ! -path './docs/*' ! -path './my tools/*' ! -path '../home/.config/*'";
     repo.shell(&format!(
         r#"{files} | sort | while read -r file; do echo "== $file"; cat "$file"; done"#
     ))
@@ -52,7 +52,7 @@ fn init_is_repeatable_and_remove_gives_every_byte_back() {
             &repo.ok(&format!("init {ALL} --dry-run")),
             &["would create docs/routines.json", "would trust"],
         );
-        assert!(snapshot(&repo) == before && !repo.exists("work") && !repo.exists("docs"));
+        assert!(snapshot(&repo) == before && !repo.exists(".routines") && !repo.exists("docs"));
         repo.ok("init --agent gemini");
         has(
             &repo.ok(&format!("init {ALL}")),

@@ -26,18 +26,18 @@ fn a_run_in_progress_shows_and_turns_others_away() {
     assert_eq!(repo.row("slow").at("running"), "true");
     has(&repo.ok("status"), &["running now"]);
     has(&repo.ok("status --brief"), &["running: slow"]);
-    let notice = Json::parse(&repo.read("work/routines/run.lock"));
+    let notice = Json::parse(&repo.read(".routines/run.lock"));
     assert_eq!(
         (notice.keys(), notice.at("pid")),
         (vec!["pid", "t"], run.id().to_string().as_str())
     );
     // The notice only informs, so neither its age nor its absence frees the lock.
-    repo.shell("rm work/routines/run.lock").run();
+    repo.shell("rm .routines/run.lock").run();
     for words in ["run", "run --background"] {
         let output = repo.call(words).at("2099-01-01T00:00:00Z").run();
         has(
             &output,
-            &["another run is in progress (work/routines/run.lock); nothing started"],
+            &["another run is in progress (.routines/run.lock); nothing started"],
         );
         lacks(&output, &["started in the background"]);
     }
@@ -49,10 +49,10 @@ fn a_run_in_progress_shows_and_turns_others_away() {
 #[test]
 fn a_notice_that_nobody_holds_blocks_nothing() {
     let repo = Repo::with(&[sh("a", COUNT)]);
-    repo.write("work/routines/run.lock", r#"{"pid": 1, "t": 99999999999}"#);
+    repo.write(".routines/run.lock", r#"{"pid": 1, "t": 99999999999}"#);
     repo.ok("run");
-    assert!(!repo.exists("work/routines/run.lock"));
-    repo.write("work/routines/run.lock/inside", "");
+    assert!(!repo.exists(".routines/run.lock"));
+    repo.write(".routines/run.lock/inside", "");
     repo.ok("run");
     assert_eq!(repo.read("../out/a"), "run\nrun\n");
 }
@@ -95,7 +95,7 @@ fn a_background_run_holds_none_of_its_callers_descriptors() {
     );
     repo.open_gate();
     repo.settle();
-    let log = repo.read("work/routines/last-run.log");
+    let log = repo.read(".routines/last-run.log");
     has(
         &log,
         &[
@@ -114,13 +114,10 @@ fn a_background_run_holds_none_of_its_callers_descriptors() {
 #[test]
 fn the_background_log_is_bounded() {
     let repo = Repo::with(&[sh("a", "true")]);
-    repo.write(
-        "work/routines/last-run.log",
-        "an old line\n".repeat(100_000),
-    );
+    repo.write(".routines/last-run.log", "an old line\n".repeat(100_000));
     repo.ok("run --background");
     repo.settle();
-    let log = repo.read("work/routines/last-run.log");
+    let log = repo.read(".routines/last-run.log");
     assert!(
         log.len() < 256 << 10 && log.starts_with("\nan old line\n") && log.contains("results in")
     );

@@ -251,7 +251,7 @@ fn the_cron_tools_share_the_commands_store() {
         .replace("{}", r#"{"in": "1m", "prompt": "x"}"#);
     let id = crate::cron_tasks::id_of(client.ask(&from_codex).at("result/content/0/text"));
     assert_eq!(
-        Json::parse(&repo.read(&format!("work/routines/cron/{id}.json"))).at("owner"),
+        Json::parse(&repo.read(&format!(".git/routines/cron/{id}.json"))).at("owner"),
         "00000000-0000-4000-8000-000000000005"
     );
 }

@@ -48,7 +48,7 @@ fn output_stays_in_its_fence_and_notes_in_their_cell() {
     ]);
     repo.fails("run");
     has(
-        &repo.read("work/routines/summary.md"),
+        &repo.read(".routines/summary.md"),
         &[
             "\n`````text\n````\n# Heading\n`````\n",
             r"| not here yet: a\|b\<i\>\` |",

@@ -262,7 +262,7 @@ fn a_skip_leaves_the_earlier_finding_on_show_until_a_pass() {
     );
     assert_eq!(repo.row("a").at("unresolved/output"), "said 1");
     has(
-        &repo.read("work/routines/summary.md"),
+        &repo.read(".routines/summary.md"),
         &["### a: fail", "said 1", "## Skipped", "said 75"],
     );
     repo.call("run --failed").env("CODE", "0").run();

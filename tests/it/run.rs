@@ -38,7 +38,7 @@ fn output_and_files_keep_the_python_tools_shape() {
     );
     assert_eq!(
         repo.call("status --brief").at(now).run(),
-        "routines: 2 of 3 need a look. Details: routines status (work/routines/summary.md).\n  \
+        "routines: 2 of 3 need a look. Details: routines status (.routines/summary.md).\n  \
          look: attention at 2027-01-02T16:28:55Z. err\n  silent: fail at 2027-01-02T16:28:55Z.\n"
     );
     assert_eq!(
@@ -49,7 +49,7 @@ fn output_and_files_keep_the_python_tools_shape() {
     );
     assert!(repo.ok("status --json --brief").starts_with('['));
     has(
-        &repo.read("work/routines/summary.md"),
+        &repo.read(".routines/summary.md"),
         &[
             "| Routine | Cadence | Last run (UTC) | Result | Note | Due now |",
             "| good | daily | 2027-01-02T16:28:55Z | ok |  | no |",
@@ -175,6 +175,7 @@ fn a_closed_output_does_not_end_the_run() {
     repo.open_gate();
     assert_eq!(finish(run).code, Some(0));
     assert_eq!(repo.row("b").at("status"), "ok");
-    repo.shell(r#"rm -r work; "$BIN" run <&- >&- 2>&-"#).run();
+    repo.shell(r#"rm -r .routines; "$BIN" run <&- >&- 2>&-"#)
+        .run();
     assert_eq!(repo.ok("due"), "nothing is due\n");
 }

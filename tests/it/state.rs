@@ -3,7 +3,7 @@
 use crate::support::*;
 use std::os::unix::fs::PermissionsExt;
 
-const STATE: &str = "work/routines/state.json";
+const STATE: &str = ".routines/state.json";
 
 #[test]
 fn the_python_tools_state_opens_and_survives_a_run_whole() {
@@ -95,20 +95,20 @@ fn an_unreadable_file_is_mentioned_and_kept() {
     has(
         &repo
             .call("status --brief")
-            .complains("damaged work/routines/state.json:1:")
+            .complains("damaged .routines/state.json:1:")
             .run(),
         &["0 of 1 checked", "damaged"],
     );
     repo.call("run --failed")
-        .complains("is kept as work/routines/state.json.damaged-")
+        .complains("is kept as .routines/state.json.damaged-")
         .run();
     let copy = repo
-        .names_in("work/routines")
+        .names_in(".routines")
         .into_iter()
         .find(|name| name.contains("damaged"))
         .unwrap();
     assert_eq!(
-        repo.read(&format!("work/routines/{copy}")),
+        repo.read(&format!(".routines/{copy}")),
         "{\"routines\": {\"a"
     );
     assert_eq!(repo.row("a").at("status"), "ok");
@@ -136,7 +136,7 @@ fn a_removed_routine_is_forgotten_after_30_days() {
     assert_eq!(repo.state().find("routines").unwrap().keys(), ["a", "gone"]);
     repo.call("run").at("2027-02-01T00:00:00Z").run();
     assert_eq!(repo.state().find("routines").unwrap().keys(), ["a"]);
-    assert!(repo.names_in("work/routines/logs").is_empty());
+    assert!(repo.names_in(".routines/logs").is_empty());
 }
 
 #[test]
@@ -156,14 +156,14 @@ fn reading_writes_nothing_and_what_a_run_writes_is_private_and_ignored() {
         "run --failed",
     ] {
         repo.call(words).finish();
-        assert!(!repo.exists("work"), "{words}");
+        assert!(!repo.exists(".routines"), "{words}");
     }
     repo.ok("run");
     assert_eq!(repo.shell("git status --porcelain").run(), "");
     for file in ["", "state.json", "summary.md", "logs/a.log"] {
         assert_eq!(
             repo.root
-                .join("work/routines")
+                .join(".routines")
                 .join(file)
                 .metadata()
                 .unwrap()
@@ -182,16 +182,11 @@ fn reading_writes_nothing_and_what_a_run_writes_is_private_and_ignored() {
 #[test]
 fn state_is_never_opened_through_a_symlink() {
     for (link, target, words) in [
-        ("work", "$OUT", "run"),
-        ("work/routines", "$OUT", "run"),
+        (".routines", "$OUT", "run"),
         (STATE, "$OUT/file", "run"),
-        ("work/routines/.lock", "$OUT/file", "run"),
-        (
-            "work/routines/last-run.log",
-            "$OUT/file",
-            "run --background",
-        ),
-        ("work/routines/cron", "$OUT", "cron create @daily x"),
+        (".routines/.lock", "$OUT/file", "run"),
+        (".routines/last-run.log", "$OUT/file", "run --background"),
+        (".git/routines/cron", "$OUT", "cron create @daily x"),
     ] {
         let repo = Repo::with(&[sh("a", "true")]);
         repo.shell(&format!(
@@ -215,14 +210,11 @@ fn an_unusable_folder_gives_one_line_and_leaves_the_old_state() {
     );
     repo.drop_privileges();
     repo.ok("run");
-    let before = (repo.read(STATE), repo.names_in("work/routines"));
-    for (obstacle, cause) in [
-        ("ulimit -f 0", "large"),
-        ("chmod 500 work/routines", "denied"),
-    ] {
+    let before = (repo.read(STATE), repo.names_in(".routines"));
+    for (obstacle, cause) in [("ulimit -f 0", "large"), ("chmod 500 .routines", "denied")] {
         let ended = repo
             .shell(&format!(
-                r#"{obstacle}; "$BIN" run; code=$?; chmod 700 work/routines; exit $code"#
+                r#"{obstacle}; "$BIN" run; code=$?; chmod 700 .routines; exit $code"#
             ))
             .finish();
         let complaints: Vec<_> = ended
@@ -238,6 +230,6 @@ fn an_unusable_folder_gives_one_line_and_leaves_the_old_state() {
         );
         has(complaints[0], &["cannot write", "state.json", cause]);
         has(&ended.stdout, &["attention"]);
-        assert_eq!((repo.read(STATE), repo.names_in("work/routines")), before);
+        assert_eq!((repo.read(STATE), repo.names_in(".routines")), before);
     }
 }

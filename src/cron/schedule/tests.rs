@@ -106,10 +106,12 @@ fn next_and_count_agree_with_a_minute_scan_across_clock_changes() {
             Expression::parse(&text).unwrap(),
             scan(&text, &offset, from),
         );
-        let schedule = Schedule {
-            expression: &expression,
-            offset: &offset,
-        };
+        let zone = Zone::changing_once(
+            standard * MINUTE,
+            instant(change),
+            (standard + shift) * MINUTE,
+        );
+        let schedule = Schedule::new(&expression, &zone);
         for _ in 0..20 {
             let reach = random.pick(&[200, 5 * MINUTES_A_DAY]);
             let after = change - reach + random.below(2 * reach as usize) as i64;

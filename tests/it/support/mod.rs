@@ -257,7 +257,7 @@ impl Repo {
     }
 
     pub fn state(&self) -> Json {
-        Json::parse(&self.read("work/routines/state.json"))
+        Json::parse(&self.read(".routines/state.json"))
     }
 
     /// Waits until no run holds the lock.
