@@ -107,6 +107,13 @@ fn secrets_inside_urls_and_connection_strings_are_removed_and_masked() {
         "postgres://app:ab/hunter2@db/x",
         "https://hunter2hunter2hunter2@host/x",
         "Server=db;Password=hunter2;",
+        "host=db password=hunter2",
+        "host=db password='hunter2 hunter3'",
+        "Server=db; Password=hunter2 hunter3;",
+        "Driver={SQL Server};PWD={hunter2;hunter3}",
+        "app:hunter2@tcp(db)/x",
+        "jdbc:oracle:thin:app/hunter2@db:1521:x",
+        "cache:6379,password=hunter2",
     ] {
         let repo = Repo::new();
         assert_eq!(
@@ -126,4 +133,15 @@ fn secrets_inside_urls_and_connection_strings_are_removed_and_masked() {
             "{value}"
         );
     }
+}
+
+#[test]
+fn a_password_from_a_connection_string_is_masked_on_its_own_too() {
+    let repo = Repo::with(&[sh("a", "echo made-up-1 made-up-2 made-up-3 a.rs:12@x")]);
+    repo.call("run")
+        .env("ONE", "host=db password=made-up-1")
+        .env("TWO", "Server=db; Password=made-up-2;")
+        .env("THREE", "app:made-up-3@tcp(db)/x")
+        .run();
+    assert_eq!(repo.ok("log a"), "*** *** *** a.rs:12@x\n");
 }
