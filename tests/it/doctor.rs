@@ -68,3 +68,29 @@ fn programs_settings_and_state_are_examined() {
         ],
     );
 }
+
+#[test]
+fn each_agents_hooks_are_examined() {
+    let repo = Repo::with(&[sh("a", "true")]);
+    repo.ok("init --agent codex --agent kimi --bin bin/routines");
+    repo.ok("trust --remove");
+    repo.write(
+        ".claude/settings.json",
+        r#"{"hooks": {"Stop": [{"command": "routines hook claude stop"}]}}"#,
+    );
+    repo.write(".gemini/settings.json", "{}");
+    // Without the machine's PATH, no installed agent is found.
+    let ended = repo.call("doctor").env("PATH", "/nowhere").finish();
+    let mut lines = String::new();
+    for line in ended.stdout.lines().filter(|line| line.contains("hook")) {
+        lines += &format!("{line}\n");
+    }
+    let expected = "\
+problem  Claude Code: the start hook is missing; run `routines init --agent claude`
+problem  Codex: its hooks call ./bin/routines, which was not found; put the binary there and make it executable
+note     Gemini CLI: no hooks; if you use it here, run `routines init --agent gemini`
+note     Kimi Code: its hooks do not act in this clone; run `routines trust`
+";
+    assert_eq!(lines, expected);
+    assert_eq!(ended.code, Some(1));
+}

@@ -8,7 +8,7 @@ const KIMI: &str = "../home/.kimi-code/config.toml";
 
 /// Every file of the user's with its content.
 fn snapshot(repo: &Repo) -> String {
-    let files = "find . ../home -type f ! -path './.git/*' ! -path './.routines/*' ! -path './.routines/*' ! -path './docs/*' ! -path './my tools/*' ! -path '../home/.config/*'";
+    let files = "find . ../home -type f ! -path './.git/*' ! -path './.routines/*' ! -path './docs/*' ! -path './my tools/*' ! -path '../home/.config/*'";
     repo.shell(&format!(
         r#"{files} | sort | while read -r file; do echo "== $file"; cat "$file"; done"#
     ))
