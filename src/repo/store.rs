@@ -156,7 +156,7 @@ impl Store {
             folder.hide_from_git()?;
         }
         if let Kind::Worktree { .. } = self.kind {
-            undo::clear_old_records(&folder);
+            undo::clear_old_records(self, &folder);
         }
         Ok(folder)
     }

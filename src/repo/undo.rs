@@ -135,17 +135,27 @@ fn read_record(folder: &Folder, name: &str) -> Option<Json> {
     json::parse(&bytes).ok()
 }
 
-/// Deletes 0.1.0's records, which may hold a user's text. Those that hold none are kept as patches.
-pub fn clear_old_records(state: &Folder) {
-    let Ok(Some(old)) = state.child(OLD_FOLDER) else {
-        return;
-    };
+/// Deletes 0.1.0's records, which may hold a user's text. Those that hold none are kept as patches in `state`,
+/// which is the folder of `store`.
+pub fn clear_old_records(store: &Store, state: &Folder) {
+    if let Ok(Some(old)) = state.child(OLD_FOLDER) {
+        clear(&old, state);
+    }
+    // `work/routines/` may still be there after `.routines/` has taken over.
+    if let Some(work) = store.work_folder()
+        && let Ok(Some(old)) = work.child(OLD_FOLDER)
+    {
+        clear(&old, state);
+    }
+}
+
+fn clear(old: &Folder, state: &Folder) {
     for entry in fs::read_dir(old.path()).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
         if !is_old_record(&name) {
             continue;
         }
-        let harmless = read_record(&old, &name).and_then(|record| Edit::from_json(&record));
+        let harmless = read_record(old, &name).and_then(|record| Edit::from_json(&record));
         let is_done = match harmless {
             Some(edit) => Patch(vec![edit]).save(state, &name).is_ok(),
             None => true,

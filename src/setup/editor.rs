@@ -43,7 +43,7 @@ impl<'a> Editor<'a> {
         };
         editor.lock(user_file::checkout(project))?;
         if !dry_run && let Ok(Some(state)) = project.store.open() {
-            undo::clear_old_records(&state);
+            undo::clear_old_records(&project.store, &state);
         }
         Ok(editor)
     }

@@ -225,3 +225,11 @@ fn an_old_copy_of_a_key_is_deleted_and_a_harmless_record_still_restores() {
         );
     }
 }
+
+#[test]
+fn an_old_copy_of_a_key_is_deleted_from_a_state_folder_that_is_no_longer_in_use() {
+    let repo = with_state(&["undo/init"]);
+    repo.write(".routines/.gitignore", "*\n");
+    repo.ok("run --name passes");
+    repo.shell("grep -r made-up-key .").code(1).run();
+}
