@@ -3,9 +3,13 @@
 //! Results belong to a worktree and live in its state folder. What cannot be made again belongs to the repository and
 //! lives in git's common folder.
 
+#[allow(dead_code)]
+pub mod content;
 mod folder;
 pub mod git;
 mod owner;
+#[allow(dead_code)]
+pub mod patterns;
 pub mod project;
 pub mod records;
 pub mod store;

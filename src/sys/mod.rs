@@ -8,6 +8,7 @@ mod platform;
 pub mod process;
 pub mod signals;
 pub mod spawn;
+pub mod stat;
 pub mod streams;
 pub mod tree;
 pub mod user;
