@@ -19,7 +19,7 @@ impl Payload {
         let (began, mut input) = (Instant::now(), Stream::Input.file());
         let (mut bytes, mut buffer) = (Vec::new(), [0; 4096]);
         // A prompt cut by JavaScript may hold half a surrogate pair.
-        let parse = |bytes: &[u8]| json::parse_loosely(bytes).ok().map(|(json, _)| json);
+        let parse = |bytes: &[u8]| json::parse_message(bytes).ok().map(|(json, _)| json);
         while let Some(left) = PATIENCE.checked_sub(began.elapsed())
             && wait_readable(&[Some(input.as_fd())], Some(left))[0]
             && let Ok(count @ 1..) = input.read(&mut buffer)

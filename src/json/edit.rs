@@ -28,11 +28,13 @@ fn indentation(text: &str, at: usize) -> &str {
 
 /// `json` in the file's own style, for a line that starts with `indent`.
 fn render(text: &str, json: &Json, indent: &str) -> String {
-    let first_indent = text
-        .match_indices('"')
-        .next()
-        .map(|(at, _)| indentation(text, at));
-    let unit = first_indent.filter(|unit| !unit.is_empty()).unwrap_or("  ");
+    // The first key shows how far the file indents one level.
+    let first_indent = text.find('"').map_or("", |at| indentation(text, at));
+    let unit = if first_indent.is_empty() {
+        "  "
+    } else {
+        first_indent
+    };
     json.indented(unit)
         .replace('\n', &format!("{}{indent}", line_ending(text)))
 }
@@ -40,13 +42,15 @@ fn render(text: &str, json: &Json, indent: &str) -> String {
 /// Adds `json` at the end of `container`; an object takes it under `key`.
 pub fn append(text: &str, container: &Json, key: Option<&str>, json: &Json) -> String {
     let label = key.map(|key| quote(key) + ": ").unwrap_or_default();
-    let (opener, closer) = (container.start as usize, container.end as usize - 1);
+    let opener = container.start as usize;
+    let closer = container.end as usize - 1;
     let newline = line_ending(text);
     let Some(last) = spans(container).pop() else {
-        // Render it inside a list, for the indentation, and keep the interior.
+        // Rendering it as the only item of a list gives the line breaks and indentation around it.
         let wrapped = render(text, &Json::list([json.clone()]), indentation(text, opener));
         let interior = &wrapped[1..wrapped.len() - 1];
-        let (lead, rest) = interior.split_at(interior.len() - interior.trim_start().len());
+        let rest = interior.trim_start();
+        let lead = &interior[..interior.len() - rest.len()];
         let comments = text[opener + 1..closer].trim_end();
         return format!(
             "{}{comments}{lead}{label}{rest}{}",
@@ -65,7 +69,8 @@ pub fn append(text: &str, container: &Json, key: Option<&str>, json: &Json) -> S
     let indent = indentation(text, last.start);
     // Comments after the last item stay with it.
     let comments = text[last.end..closer].trim_end();
-    let (before, after) = (&text[..last.end], &text[last.end + comments.len()..]);
+    let before = &text[..last.end];
+    let after = &text[last.end + comments.len()..];
     format!(
         "{before},{comments}{newline}{indent}{label}{}{after}",
         render(text, json, indent)
@@ -76,22 +81,7 @@ pub fn append(text: &str, container: &Json, key: Option<&str>, json: &Json) -> S
 pub fn remove(text: &str, container: &Json, index: usize) -> String {
     let spans = spans(container);
     let item = &spans[index];
-    let before = text[..item.start].trim_end();
-    // A line comment before the item needs its line end, unless another follows.
-    let ends_line = text[item.end..]
-        .trim_start_matches([',', ' ', '\t'])
-        .starts_with(['\n', '\r']);
-    let starts_line = text[before.len()..item.start].contains(['\n', '\r']);
-    let after_comment = starts_line
-        && before
-            .rsplit(['\n', '\r'])
-            .next()
-            .is_some_and(|line| line.contains("//"));
-    let start = if after_comment && !ends_line {
-        item.start
-    } else {
-        before.len()
-    };
+    let start = removal_start(text, item);
     let comma_after = |span: &Range<usize>| skip_trivia(text, span.end, true);
     if index + 1 < spans.len() {
         let comma = comma_after(item);
@@ -101,5 +91,20 @@ pub fn remove(text: &str, container: &Json, index: usize) -> String {
         [&text[..comma], &text[comma + 1..start], &text[item.end..]].concat()
     } else {
         [&text[..start], &text[item.end..]].concat()
+    }
+}
+
+/// Where the white space before `item` begins, unless a `//` comment before it still needs that line break.
+fn removal_start(text: &str, item: &Range<usize>) -> usize {
+    let before = text[..item.start].trim_end();
+    let starts_line = text[before.len()..item.start].contains(['\n', '\r']);
+    let previous_line = before.rsplit(['\n', '\r']).next().unwrap_or_default();
+    let follows_comment = starts_line && previous_line.contains("//");
+    let after = text[item.end..].trim_start_matches([',', ' ', '\t']);
+    let ends_line = after.starts_with(['\n', '\r']);
+    if follows_comment && !ends_line {
+        item.start
+    } else {
+        before.len()
     }
 }

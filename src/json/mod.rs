@@ -8,7 +8,7 @@ mod tests;
 mod write;
 
 pub use mistake::{Mistake, decode, describe};
-pub use read::{parse, parse_loosely, parse_with_comments};
+pub use read::{parse, parse_loosely, parse_message, parse_with_comments};
 pub use write::quote;
 
 /// A value, with its byte range in the text that it was read from.
@@ -67,10 +67,9 @@ impl Json {
 
     /// This object followed by the members of `other`.
     pub fn with_all(mut self, other: &Json) -> Json {
-        other
-            .members()
-            .iter()
-            .for_each(|member| self.push(&member.key, member.json.clone()));
+        for member in other.members() {
+            self.push(&member.key, member.json.clone());
+        }
         self
     }
 
@@ -96,9 +95,8 @@ impl Json {
         let Value::Object(members) = &mut self.value else {
             return None;
         };
-        let taken = members
-            .swap_remove(members.iter().position(|member| member.key == key)?)
-            .json;
+        let index = members.iter().position(|member| member.key == key)?;
+        let taken = members.swap_remove(index).json;
         (!matches!(taken.value, Value::Null)).then_some(taken)
     }
 
@@ -177,10 +175,9 @@ impl Json {
 
     /// A whole number, however it is written.
     pub fn as_i64(&self) -> Option<i64> {
-        self.as_f64()
-            .map(|number| (number, number as i64))
-            .filter(|(number, whole)| *number == *whole as f64)
-            .map(|pair| pair.1)
+        let number = self.as_f64()?;
+        let whole = number as i64;
+        (whole as f64 == number).then_some(whole)
     }
 
     /// The member `key`, if it is a string.
@@ -207,24 +204,50 @@ impl PartialEq for Member {
     }
 }
 
-macro_rules! json_from {
-    ($($from:ty => $convert:expr,)*) => {$(
-        impl From<$from> for Json {
-            fn from(from: $from) -> Json {
-                Json { value: $convert(from), start: 0, end: 0 }
-            }
+impl From<Value> for Json {
+    fn from(value: Value) -> Json {
+        Json {
+            value,
+            start: 0,
+            end: 0,
         }
-    )*};
+    }
 }
 
-json_from! {
-    Value => std::convert::identity,
-    bool => Value::Bool,
-    String => Value::Text,
-    &str => |text: &str| Value::Text(text.into()),
-    &String => |text: &String| Value::Text(text.clone()),
-    i64 => |number: i64| Value::Number(number.to_string()),
-    f64 => |number: f64| Value::Number(number.to_string()),
+impl From<bool> for Json {
+    fn from(value: bool) -> Json {
+        Value::Bool(value).into()
+    }
+}
+
+impl From<String> for Json {
+    fn from(text: String) -> Json {
+        Value::Text(text).into()
+    }
+}
+
+impl From<&str> for Json {
+    fn from(text: &str) -> Json {
+        Value::Text(text.into()).into()
+    }
+}
+
+impl From<&String> for Json {
+    fn from(text: &String) -> Json {
+        Value::Text(text.clone()).into()
+    }
+}
+
+impl From<i64> for Json {
+    fn from(number: i64) -> Json {
+        Value::Number(number.to_string()).into()
+    }
+}
+
+impl From<f64> for Json {
+    fn from(number: f64) -> Json {
+        Value::Number(number.to_string()).into()
+    }
 }
 
 impl<T: Into<Json>> From<Option<T>> for Json {

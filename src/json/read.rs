@@ -1,50 +1,44 @@
 //! The reader: RFC 8259, with a message for each mistake that people commonly make.
+//!
+//! A value takes far more memory than the two bytes that can spell it, so every input has a limit on its values.
 
-use super::mistake::{BOM, Mistake, decode};
+use super::mistake::{Mistake, decode, text_start};
 use super::{Json, Member, Value, quote};
+use std::collections::HashSet;
 
 const MAX_DEPTH: usize = 128;
+const MAX_VALUES_IN_MESSAGE: usize = 100_000;
+/// A file may hold this many values, or one for every [`BYTES_PER_VALUE`] if that is more.
+const MAX_VALUES_IN_SMALL_FILE: usize = 500_000;
+/// Less than a line of our own indented files, so that we can always read what we wrote.
+const BYTES_PER_VALUE: usize = 16;
+/// Past this many, further duplicate keys and half surrogate pairs go unreported.
+const MAX_MISTAKES: usize = 1000;
+/// Up to this many keys are cheaper to compare with each other than to put in a set.
+const FEW_KEYS: usize = 16;
 
 /// Reads one value, after an optional byte order mark. Duplicate keys and half surrogate pairs are refused.
 pub fn parse(bytes: &[u8]) -> Result<Json, Mistake> {
-    strictly(read(bytes, Dialect::default())?)
+    Reader::new(bytes)?.read_strictly()
 }
 
 /// As [`parse`], with `//` and `/* */` comments allowed.
 pub fn parse_with_comments(bytes: &[u8]) -> Result<Json, Mistake> {
-    strictly(read(bytes, Dialect { comments: true })?)
+    let mut reader = Reader::new(bytes)?;
+    reader.allows_comments = true;
+    reader.read_strictly()
 }
 
 /// As [`parse`], but hands back duplicate keys and half surrogate pairs beside the value.
 pub fn parse_loosely(bytes: &[u8]) -> Result<(Json, Vec<Mistake>), Mistake> {
-    read(bytes, Dialect::default())
+    Reader::new(bytes)?.read()
 }
 
-fn strictly((json, mistakes): (Json, Vec<Mistake>)) -> Result<Json, Mistake> {
-    mistakes.into_iter().next().map_or(Ok(json), Err)
-}
-
-#[derive(Default)]
-struct Dialect {
-    comments: bool,
-}
-
-fn read(bytes: &[u8], dialect: Dialect) -> Result<(Json, Vec<Mistake>), Mistake> {
-    let at = if bytes.starts_with(BOM) { BOM.len() } else { 0 };
-    let mut reader = Reader {
-        text: decode(bytes)?,
-        at,
-        dialect,
-        mistakes: Vec::new(),
-    };
-    if reader.next_token().is_none() {
-        return Err(Mistake::new(0, "the file is empty; it needs a JSON value"));
-    }
-    let json = reader.value(0)?;
-    match reader.next_token() {
-        None => Ok((json, reader.mistakes)),
-        Some(_) => Err(reader.unexpected("the end of the file")),
-    }
+/// As [`parse_loosely`], for what an agent sends: that may have long strings, but few values.
+pub fn parse_message(bytes: &[u8]) -> Result<(Json, Vec<Mistake>), Mistake> {
+    let mut reader = Reader::new(bytes)?;
+    reader.max_values = MAX_VALUES_IN_MESSAGE;
+    reader.read()
 }
 
 /// The offset of the first byte from `at` on that is neither white space nor in a comment.
@@ -73,29 +67,72 @@ fn plain_length(bytes: &[u8]) -> usize {
 struct Reader<'a> {
     text: &'a str,
     at: usize,
-    dialect: Dialect,
+    allows_comments: bool,
+    values_read: usize,
+    max_values: usize,
+    /// Those that do not stop the reading.
     mistakes: Vec<Mistake>,
 }
 
 impl Reader<'_> {
+    fn new(bytes: &[u8]) -> Result<Reader<'_>, Mistake> {
+        Ok(Reader {
+            text: decode(bytes)?,
+            at: text_start(bytes),
+            allows_comments: false,
+            values_read: 0,
+            max_values: MAX_VALUES_IN_SMALL_FILE.max(bytes.len() / BYTES_PER_VALUE),
+            mistakes: Vec::new(),
+        })
+    }
+
+    fn read(mut self) -> Result<(Json, Vec<Mistake>), Mistake> {
+        if self.next_token().is_none() {
+            return Err(Mistake::new(0, "the file is empty; it needs a JSON value"));
+        }
+        let json = self.value(0)?;
+        if self.next_token().is_some() {
+            return Err(self.unexpected("the end of the file"));
+        }
+        Ok((json, self.mistakes))
+    }
+
+    fn read_strictly(self) -> Result<Json, Mistake> {
+        let (json, mistakes) = self.read()?;
+        match mistakes.into_iter().next() {
+            Some(first) => Err(first),
+            None => Ok(json),
+        }
+    }
+
+    fn note(&mut self, at: usize, message: &str) {
+        if self.mistakes.len() < MAX_MISTAKES {
+            self.mistakes.push(Mistake::new(at, message));
+        }
+    }
+
     fn peek(&self) -> Option<u8> {
         self.text.as_bytes().get(self.at).copied()
     }
 
     fn next_token(&mut self) -> Option<u8> {
-        self.at = skip_trivia(self.text, self.at, self.dialect.comments);
+        self.at = skip_trivia(self.text, self.at, self.allows_comments);
         self.peek()
     }
 
     fn eat(&mut self, expected: u8) -> bool {
         let found = self.peek() == Some(expected);
-        self.at += usize::from(found);
+        if found {
+            self.at += 1;
+        }
         found
     }
 
     fn eat_word(&mut self, word: &str) -> bool {
         let found = self.text[self.at..].starts_with(word);
-        self.at += if found { word.len() } else { 0 };
+        if found {
+            self.at += word.len();
+        }
         found
     }
 
@@ -126,97 +163,108 @@ impl Reader<'_> {
 
     fn value(&mut self, depth: usize) -> Result<Json, Mistake> {
         let first = self.next_token();
-        let start = self.at as u32;
+        let start = self.at;
+        self.values_read += 1;
+        if self.values_read > self.max_values {
+            let message = format!("more values than the limit of {}", self.max_values);
+            return Err(Mistake::new(start, message));
+        }
         let value = match first {
             Some(b'[' | b'{') if depth == MAX_DEPTH => {
-                return Err(Mistake::new(
-                    self.at,
-                    format!("nested deeper than the limit of {MAX_DEPTH} levels"),
-                ));
+                let message = format!("nested deeper than the limit of {MAX_DEPTH} levels");
+                return Err(Mistake::new(start, message));
             }
-            Some(b'[') => Value::List(self.sequence(b']', |reader| reader.value(depth + 1))?),
-            Some(b'{') => {
-                let members = self.sequence(b'}', |reader| reader.member(depth + 1))?;
-                self.note_duplicates(&members);
-                Value::Object(members)
-            }
+            Some(b'[') => self.list(depth + 1)?,
+            Some(b'{') => self.object(depth + 1)?,
             Some(b'"') => Value::Text(self.string()?),
             Some(b'-' | b'0'..=b'9') => self.number()?,
             _ if self.eat_word("true") => Value::Bool(true),
             _ if self.eat_word("false") => Value::Bool(false),
             _ if self.eat_word("null") => Value::Null,
             _ => {
-                return Err(self.unexpected(
-                    "a value (a \"string\", number, true, false, null, list or object)",
-                ));
+                let expected = "a value (a \"string\", number, true, false, null, list or object)";
+                return Err(self.unexpected(expected));
             }
         };
         Ok(Json {
             value,
-            start,
+            start: start as u32,
             end: self.at as u32,
         })
     }
 
-    fn sequence<T>(
-        &mut self,
-        closer: u8,
-        item: impl Fn(&mut Self) -> Result<T, Mistake>,
-    ) -> Result<Vec<T>, Mistake> {
-        let mut items = Vec::new();
+    fn list(&mut self, depth: usize) -> Result<Value, Mistake> {
         self.at += 1;
-        self.next_token();
-        while !self.eat(closer) {
-            if !items.is_empty() {
-                let comma = self.at;
-                if !self.eat(b',') {
-                    return Err(self.unexpected(&format!("a comma or '{}'", char::from(closer))));
-                }
-                if self.next_token() == Some(closer) {
-                    return Err(Mistake::new(
-                        comma,
-                        "JSON allows no trailing comma; remove it",
-                    ));
-                }
-            }
-            items.push(item(self)?);
-            self.next_token();
+        let mut items = Vec::new();
+        while self.has_next_item(b']', items.is_empty())? {
+            items.push(self.value(depth)?);
         }
-        Ok(items)
+        Ok(Value::List(items))
+    }
+
+    fn object(&mut self, depth: usize) -> Result<Value, Mistake> {
+        self.at += 1;
+        let mut members = Vec::new();
+        while self.has_next_item(b'}', members.is_empty())? {
+            members.push(self.member(depth)?);
+        }
+        self.note_duplicates(&members);
+        Ok(Value::Object(members))
+    }
+
+    /// Moves to the start of the next item, or past `closer` if there is none.
+    fn has_next_item(&mut self, closer: u8, is_first: bool) -> Result<bool, Mistake> {
+        self.next_token();
+        if self.eat(closer) {
+            return Ok(false);
+        }
+        if is_first {
+            return Ok(true);
+        }
+        let comma = self.at;
+        if !self.eat(b',') {
+            return Err(self.unexpected(&format!("a comma or '{}'", char::from(closer))));
+        }
+        if self.next_token() == Some(closer) {
+            return Err(Mistake::new(
+                comma,
+                "JSON allows no trailing comma; remove it",
+            ));
+        }
+        Ok(true)
     }
 
     fn member(&mut self, depth: usize) -> Result<Member, Mistake> {
         if self.peek() != Some(b'"') {
             return Err(self.unexpected("a key in double quotes"));
         }
-        let (key_start, key) = (self.at as u32, self.string()?);
+        let key_start = self.at as u32;
+        let key = self.string()?;
         self.next_token();
         if !self.eat(b':') {
             return Err(self.unexpected("a colon"));
         }
+        let json = self.value(depth)?;
         Ok(Member {
             key,
             key_start,
-            json: self.value(depth)?,
+            json,
         })
     }
 
     fn note_duplicates(&mut self, members: &[Member]) {
-        let mut seen = None;
+        let mut seen = HashSet::new();
         for (index, member) in members.iter().enumerate() {
-            // Most objects are small, and comparing a few keys is cheaper than a set.
-            let repeated = match members.len() {
-                ..=16 => members[..index]
+            let is_repeated = if members.len() <= FEW_KEYS {
+                members[..index]
                     .iter()
-                    .any(|earlier| earlier.key == member.key),
-                _ => !seen
-                    .get_or_insert_with(std::collections::HashSet::new)
-                    .insert(member.key.as_str()),
+                    .any(|earlier| earlier.key == member.key)
+            } else {
+                !seen.insert(member.key.as_str())
             };
-            if repeated {
+            if is_repeated {
                 let message = format!("duplicate key {}; keep one of them", quote(&member.key));
-                self.mistakes
-                    .push(Mistake::new(member.key_start as usize, message));
+                self.note(member.key_start as usize, &message);
             }
         }
     }
@@ -260,7 +308,10 @@ impl Reader<'_> {
             string.push_str(plain);
             self.at += plain.len();
             match self.peek() {
-                Some(b'"') => break self.at += 1,
+                Some(b'"') => {
+                    self.at += 1;
+                    return Ok(string);
+                }
                 Some(b'\\') => string.push(self.escape()?),
                 None | Some(b'\n' | b'\r') => {
                     return Err(Mistake::new(
@@ -276,40 +327,54 @@ impl Reader<'_> {
                 }
             }
         }
-        Ok(string)
     }
 
     fn escape(&mut self) -> Result<char, Mistake> {
+        let character = match self.text.as_bytes().get(self.at + 1) {
+            Some(b'"') => '"',
+            Some(b'\\') => '\\',
+            Some(b'/') => '/',
+            Some(b'b') => '\x08',
+            Some(b'f') => '\x0c',
+            Some(b'n') => '\n',
+            Some(b'r') => '\r',
+            Some(b't') => '\t',
+            _ => return self.unicode_escape(),
+        };
+        self.at += 2;
+        Ok(character)
+    }
+
+    /// `\u00e9`, or two of them that are a UTF-16 surrogate pair.
+    fn unicode_escape(&mut self) -> Result<char, Mistake> {
         let start = self.at;
-        let wrong = || Mistake::new(start, r"not a JSON escape; write a backslash as \\");
-        let letter = *self.text.as_bytes().get(start + 1).ok_or_else(wrong)?;
-        if let Some(index) = br#""\/bfnrt"#.iter().position(|known| *known == letter) {
-            self.at += 2;
-            return Ok(b"\"\\/\x08\x0c\n\r\t"[index].into());
-        }
-        let mut code = self.code_unit().ok_or_else(wrong)?;
+        let Some(mut code) = self.peek_code_unit() else {
+            return Err(Mistake::new(
+                start,
+                r"not a JSON escape; write a backslash as \\",
+            ));
+        };
         self.at += 6;
-        if let (0xd800..0xdc00, Some(low @ 0xdc00..0xe000)) = (code, self.code_unit()) {
+        if let (0xd800..0xdc00, Some(low @ 0xdc00..0xe000)) = (code, self.peek_code_unit()) {
             code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
             self.at += 6;
         }
-        Ok(char::from_u32(code).unwrap_or_else(|| {
-            self.mistakes.push(Mistake::new(
+        let character = char::from_u32(code);
+        if character.is_none() {
+            self.note(
                 start,
                 "half of a surrogate pair is not a character; remove it or add the other half",
-            ));
-            char::REPLACEMENT_CHARACTER
-        }))
+            );
+        }
+        Ok(character.unwrap_or(char::REPLACEMENT_CHARACTER))
     }
 
-    fn code_unit(&self) -> Option<u32> {
-        let digits = self
-            .text
-            .as_bytes()
-            .get(self.at..self.at + 6)?
-            .strip_prefix(br"\u")?;
-        digits.iter().try_fold(0, |code, digit| {
-            Some(code * 16 + char::from(*digit).to_digit(16)?)
-        })
+    fn peek_code_unit(&self) -> Option<u32> {
+        let digits = self.text.get(self.at..self.at + 6)?.strip_prefix(r"\u")?;
+        let mut code = 0;
+        for digit in digits.chars() {
+            code = code * 16 + digit.to_digit(16)?;
+        }
+        Some(code)
     }
 }

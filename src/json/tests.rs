@@ -135,3 +135,22 @@ fn removing_what_was_appended_gives_the_bytes_back() {
         );
     }
 }
+
+#[test]
+fn the_count_of_values_is_limited_and_the_length_of_strings_is_not() {
+    let zeros = |count: usize| format!("[{}0]", "0,".repeat(count - 1));
+    assert!(parse_message(zeros(99_999).as_bytes()).is_ok());
+    let refusal = parse_message(zeros(100_000).as_bytes()).unwrap_err();
+    assert_eq!(refusal.message, "more values than the limit of 100000");
+    let refusal = parse(zeros(500_000).as_bytes()).unwrap_err();
+    assert_eq!(refusal.message, "more values than the limit of 500000");
+
+    let roomy = Json::list(vec!["2027-01-01 ok"; 600_000]).pretty();
+    assert!(parse(roomy.as_bytes()).is_ok());
+}
+
+#[test]
+fn the_list_of_mistakes_is_limited() {
+    let halves = format!("\"{}\"", r"\ud83d".repeat(5000));
+    assert_eq!(parse_message(halves.as_bytes()).unwrap().1.len(), 1000);
+}

@@ -1,6 +1,6 @@
 //! The writer. Its text is safe to show on a terminal and in a GitHub Actions log.
 
-use super::{Json, Value};
+use super::{Json, Member, Value};
 use crate::text::is_hidden;
 use std::fmt::Write;
 
@@ -37,9 +37,7 @@ fn write_string(out: &mut String, text: &str) {
 impl Json {
     /// On one line.
     pub fn line(&self) -> String {
-        let mut out = String::new();
-        self.write(&mut out, None, 0);
-        out
+        Writer::text_of(self, None)
     }
 
     /// Indented by two spaces, with a final newline.
@@ -49,65 +47,99 @@ impl Json {
 
     /// With each level indented by `unit`.
     pub fn indented(&self, unit: &str) -> String {
-        let mut out = String::new();
-        self.write(&mut out, Some(unit), 0);
-        out
+        Writer::text_of(self, Some(unit))
     }
+}
 
-    /// A list of plain values that fits after `before` stays on its line, as common formatters would have it.
-    fn is_short_list(&self, before: &str) -> bool {
-        let is_plain = |item: &Json| item.as_list().is_none() && !item.is_object();
-        self.as_list()
-            .is_some_and(|items| items.iter().all(is_plain) && before.ends_with(": "))
-            && {
-                let column = before.len() - before.rfind('\n').map_or(0, |end| end + 1);
-                column + self.line().len() < WIDTH
-            }
-    }
+struct Writer<'a> {
+    out: String,
+    /// One level of indentation, or `None` for a single line.
+    unit: Option<&'a str>,
+    depth: usize,
+}
 
-    fn write(&self, out: &mut String, unit: Option<&str>, depth: usize) {
-        let unit = unit.filter(|_| !self.is_short_list(out));
-        let new_line = |out: &mut String, depth| {
-            if let Some(unit) = unit {
-                out.push('\n');
-                (0..depth).for_each(|_| out.push_str(unit));
-            }
+impl Writer<'_> {
+    fn text_of(json: &Json, unit: Option<&str>) -> String {
+        let mut writer = Writer {
+            out: String::new(),
+            unit,
+            depth: 0,
         };
-        let mut container =
-            |[opener, closer]: [char; 2],
-             items: &mut dyn Iterator<Item = (Option<&str>, &Json)>| {
-                out.push(opener);
-                let mut empty = true;
-                for (key, json) in items {
-                    if !std::mem::take(&mut empty) {
-                        out.push_str(if unit.is_some() { "," } else { ", " });
-                    }
-                    new_line(out, depth + 1);
-                    if let Some(key) = key {
-                        write_string(out, key);
-                        out.push_str(": ");
-                    }
-                    json.write(out, unit, depth + 1);
+        writer.value(json);
+        writer.out
+    }
+
+    fn value(&mut self, json: &Json) {
+        match &json.value {
+            Value::Null => self.out += "null",
+            Value::Bool(true) => self.out += "true",
+            Value::Bool(false) => self.out += "false",
+            Value::Number(digits) => self.out += digits,
+            Value::Text(text) => write_string(&mut self.out, text),
+            Value::List(items) => {
+                self.open('[');
+                for (index, item) in items.iter().enumerate() {
+                    self.start_item(index);
+                    self.value(item);
                 }
-                if !empty {
-                    new_line(out, depth);
-                }
-                out.push(closer);
-            };
-        match &self.value {
-            Value::List(items) => container(['[', ']'], &mut items.iter().map(|item| (None, item))),
-            Value::Object(members) => {
-                container(
-                    ['{', '}'],
-                    &mut members
-                        .iter()
-                        .map(|member| (Some(member.key.as_str()), &member.json)),
-                );
+                self.close(']', items.len());
             }
-            Value::Null => out.push_str("null"),
-            Value::Bool(value) => out.push_str(if *value { "true" } else { "false" }),
-            Value::Number(digits) => out.push_str(digits),
-            Value::Text(text) => write_string(out, text),
+            Value::Object(members) => {
+                self.open('{');
+                for (index, member) in members.iter().enumerate() {
+                    self.start_item(index);
+                    self.member(member);
+                }
+                self.close('}', members.len());
+            }
+        }
+    }
+
+    fn member(&mut self, member: &Member) {
+        write_string(&mut self.out, &member.key);
+        self.out += ": ";
+        match self.short_list(&member.json) {
+            Some(line) => self.out += &line,
+            None => self.value(&member.json),
+        }
+    }
+
+    /// A list of plain values that fits after its key stays on that line, as common formatters would have it.
+    fn short_list(&self, json: &Json) -> Option<String> {
+        let is_nested = |item: &Json| item.as_list().is_some() || item.is_object();
+        if self.unit.is_none() || json.as_list()?.iter().any(is_nested) {
+            return None;
+        }
+        let column = self.out.rsplit('\n').next()?.len();
+        Some(json.line()).filter(|line| column + line.len() < WIDTH)
+    }
+
+    fn open(&mut self, opener: char) {
+        self.out.push(opener);
+        self.depth += 1;
+    }
+
+    fn start_item(&mut self, index: usize) {
+        if index > 0 {
+            self.out += if self.unit.is_some() { "," } else { ", " };
+        }
+        self.new_line();
+    }
+
+    fn close(&mut self, closer: char, item_count: usize) {
+        self.depth -= 1;
+        if item_count > 0 {
+            self.new_line();
+        }
+        self.out.push(closer);
+    }
+
+    fn new_line(&mut self) {
+        if let Some(unit) = self.unit {
+            self.out.push('\n');
+            for _ in 0..self.depth {
+                self.out += unit;
+            }
         }
     }
 }
