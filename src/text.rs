@@ -1,20 +1,23 @@
-//! Small pure helpers for text.
+//! Small helpers for text. They cut only between characters, so no input makes them panic.
 
-use std::hash::Hasher;
+use std::hash::{BuildHasher, RandomState};
 
 /// The longest start of `text` within `bytes`, cut between characters.
 pub fn head(text: &str, bytes: usize) -> &str {
-    &text[..(0..=bytes.min(text.len()))
-        .rfind(|at| text.is_char_boundary(*at))
-        .unwrap_or(0)]
+    let mut end = bytes.min(text.len());
+    while !text.is_char_boundary(end) {
+        end -= 1;
+    }
+    &text[..end]
 }
 
 /// The longest end of `text` within `bytes`, cut between characters.
 pub fn tail(text: &str, bytes: usize) -> &str {
-    let start = text.len().saturating_sub(bytes);
-    &text[(start..text.len())
-        .find(|at| text.is_char_boundary(*at))
-        .unwrap_or(text.len())..]
+    let mut start = text.len().saturating_sub(bytes);
+    while !text.is_char_boundary(start) {
+        start += 1;
+    }
+    &text[start..]
 }
 
 /// The last line that is not blank, trimmed.
@@ -95,11 +98,8 @@ fn names_reserved_tag(after_bracket: &str) -> bool {
 
 /// `text` as one word of a POSIX shell.
 pub fn shell_word(text: &str) -> String {
-    if !text.is_empty()
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte))
-    {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte);
+    if !text.is_empty() && text.bytes().all(is_plain) {
         return text.into();
     }
     // The empty quotes after `$` keep agents from expanding it as a variable when they load their settings.
@@ -113,12 +113,14 @@ pub fn nearest<'a>(
     most: usize,
 ) -> Option<&'a str> {
     let known: Vec<_> = known.into_iter().collect();
-    (0..=most).find_map(|slips| {
-        known
-            .iter()
-            .copied()
-            .find(|name| within(word.as_bytes(), name.as_bytes(), slips))
-    })
+    for slips in 0..=most {
+        for name in &known {
+            if is_within(word.as_bytes(), name.as_bytes(), slips) {
+                return Some(name);
+            }
+        }
+    }
+    None
 }
 
 /// `; did you mean NAME?`, or nothing.
@@ -128,39 +130,44 @@ pub fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> S
         .unwrap_or_default()
 }
 
-fn within(left: &[u8], right: &[u8], slips: usize) -> bool {
-    let same = left
-        .iter()
-        .zip(right)
-        .take_while(|(a, b)| a.eq_ignore_ascii_case(b))
-        .count();
-    let (left, right) = (&left[same..], &right[same..]);
+/// Whether at most `slips` slips turn `left` into `right`.
+fn is_within(mut left: &[u8], mut right: &[u8], slips: usize) -> bool {
+    let is_same = |left: &u8, right: &u8| left.eq_ignore_ascii_case(right);
+    while !left.is_empty() && !right.is_empty() && is_same(&left[0], &right[0]) {
+        left = &left[1..];
+        right = &right[1..];
+    }
     if left.is_empty() || right.is_empty() || slips == 0 {
         return left.len() + right.len() <= slips;
     }
-    let swapped = matches!((left, right), ([a, b, ..], [c, d, ..]) if [*a, *b].eq_ignore_ascii_case(&[*d, *c]));
-    [(1, 1), (1, 0), (0, 1)]
-        .iter()
-        .any(|&(a, b)| within(&left[a..], &right[b..], slips - 1))
-        || (swapped && within(&left[2..], &right[2..], slips - 1))
+    let is_swap = match (left, right) {
+        ([a, b, ..], [c, d, ..]) => is_same(a, d) && is_same(b, c),
+        _ => false,
+    };
+    // One character was changed, added or dropped, or two were swapped.
+    is_within(&left[1..], &right[1..], slips - 1)
+        || is_within(&left[1..], right, slips - 1)
+        || is_within(left, &right[1..], slips - 1)
+        || (is_swap && is_within(&left[2..], &right[2..], slips - 1))
 }
 
 /// Sixteen hex digits that stand for `parts` (64-bit FNV-1a). They are stored, so the method must not change.
 pub fn fingerprint<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
-    let bytes = parts
-        .into_iter()
-        .flat_map(|part| part.bytes().chain([0xff]));
-    let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    });
+    let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
+    for part in parts {
+        // No text holds the byte 0xff, so it marks where a part ends.
+        for byte in part.bytes().chain([0xff]) {
+            hash = (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        }
+    }
     format!("{hash:016x}")
 }
 
 /// Eight unpredictable hex digits.
 pub fn random_id() -> String {
-    let mut hasher = std::hash::BuildHasher::build_hasher(&std::hash::RandomState::new());
-    hasher.write_u32(std::process::id());
-    format!("{:08x}", hasher.finish() as u32)
+    // The standard library seeds its hashers from the system.
+    let random = RandomState::new().hash_one(std::process::id());
+    format!("{:08x}", random as u32)
 }
 
 #[cfg(test)]

@@ -21,52 +21,55 @@ impl Policy {
     /// What is wrong with `command`, each with the index of the argument at fault.
     pub fn objections(&self, command: &[String], harmless: &[String]) -> Vec<(usize, String)> {
         let mut objections = Vec::new();
-        if self
-            .allow
-            .as_ref()
-            .is_some_and(|prefixes| !prefixes.iter().any(|prefix| starts_with(command, prefix)))
-        {
-            objections.push((
-                0,
-                "the command starts with no prefix in policy.allow; change it, or add its prefix there".into(),
-            ));
+        if !self.allows(command) {
+            let message = "the command starts with no prefix in policy.allow; change it, or add its prefix there";
+            objections.push((0, message.into()));
         }
         let script = script_index(command);
         for (index, argument) in command.iter().enumerate() {
-            let script_words = if script == Some(index) {
-                unquoted_words(argument)
-            } else {
-                Vec::new()
-            };
-            for word in [argument.as_str()].into_iter().chain(script_words) {
-                let name = word
-                    .split_once('=')
-                    .filter(|_| word.starts_with('-'))
-                    .map_or(word, |(flag, _)| flag);
-                let is_listed = |list: &[String]| is_among(name, list) || is_among(word, list);
-                let is_outward = is_among(name, OUTWARD)
-                    || is_among(name, OUTWARD_FLAGS)
-                    || python_tool::is_outward(command, name);
-                if is_listed(&self.deny) {
-                    objections.push((
-                        index,
-                        format!(
-                            "{} is an outward action by policy.deny; routines only check",
-                            quote(word)
-                        ),
-                    ));
-                } else if is_outward && !is_listed(harmless) {
-                    let fix = "if it is harmless here, list it in \"allow_words\"";
-                    objections.push((
-                        index,
-                        format!(
-                            "'{word}' looks like an outward action; routines only check; {fix}"
-                        ),
-                    ));
+            let mut words = vec![argument.as_str()];
+            if script == Some(index) {
+                words.extend(unquoted_words(argument));
+            }
+            for word in words {
+                if let Some(objection) = self.objection_to(word, command, harmless) {
+                    objections.push((index, objection));
                 }
             }
         }
         objections
+    }
+
+    fn allows(&self, command: &[String]) -> bool {
+        match &self.allow {
+            Some(prefixes) => prefixes.iter().any(|prefix| starts_with(command, prefix)),
+            None => true,
+        }
+    }
+
+    fn objection_to(&self, word: &str, command: &[String], harmless: &[String]) -> Option<String> {
+        // `--push=origin` counts as `--push`.
+        let name = match word.split_once('=') {
+            Some((flag, _value)) if flag.starts_with('-') => flag,
+            _ => word,
+        };
+        let is_listed_in = |list: &[String]| is_among(name, list) || is_among(word, list);
+        if is_listed_in(&self.deny) {
+            let word = quote(word);
+            return Some(format!(
+                "{word} is an outward action by policy.deny; routines only check"
+            ));
+        }
+        let is_outward = is_among(name, OUTWARD)
+            || is_among(name, OUTWARD_FLAGS)
+            || python_tool::is_outward(command, name);
+        if is_outward && !is_listed_in(harmless) {
+            let fix = "if it is harmless here, list it in \"allow_words\"";
+            return Some(format!(
+                "'{word}' looks like an outward action; routines only check; {fix}"
+            ));
+        }
+        None
     }
 }
 
@@ -75,59 +78,77 @@ fn is_among(word: &str, list: &[impl AsRef<str>]) -> bool {
         .any(|listed| listed.as_ref().eq_ignore_ascii_case(word))
 }
 
+/// A word of `prefix` that ends in `*` matches any ending.
 fn starts_with(command: &[String], prefix: &[String]) -> bool {
-    let matches = |(argument, pattern): (&String, &String)| {
-        pattern
-            .strip_suffix('*')
-            .map_or(argument == pattern, |start| argument.starts_with(start))
+    let matches = |(argument, pattern): (&String, &String)| match pattern.strip_suffix('*') {
+        Some(start) => argument.starts_with(start),
+        None => argument == pattern,
     };
     prefix.len() <= command.len() && command.iter().zip(prefix).all(matches)
 }
 
 /// The argument that is the script of `sh -c`, also behind `env` or `timeout` and with flags such as `-euc`.
 fn script_index(command: &[String]) -> Option<usize> {
-    let shell = command
-        .iter()
-        .position(|argument| SHELLS.contains(&argument.rsplit('/').next().unwrap_or_default()))?;
-    let is_flag = |index: &usize| command[*index].starts_with('-');
-    let takes_script = |index: &usize| {
-        is_flag(index) && !command[*index].starts_with("--") && command[*index].contains('c')
-    };
-    let is_option_name = |index: &usize| is_flag(&(index - 1)) && command[index - 1].ends_with('o');
-    let flag = (shell + 1..command.len()).find(takes_script)?;
-    (flag + 1..command.len()).find(|index| !is_flag(index) && !is_option_name(index))
+    let is_shell = |path: &String| SHELLS.contains(&path.rsplit('/').next().unwrap_or_default());
+    let shell = command.iter().position(is_shell)?;
+    let mut has_seen_c = false;
+    for index in shell + 1..command.len() {
+        let argument = &command[index];
+        let previous = &command[index - 1];
+        // As `pipefail` in `-eo pipefail`.
+        let is_option_name = previous.starts_with('-') && previous.ends_with('o');
+        if argument.starts_with('-') {
+            has_seen_c |= !argument.starts_with("--") && argument.contains('c');
+        } else if has_seen_c && !is_option_name {
+            return Some(index);
+        }
+    }
+    None
 }
 
 /// The words of a script that have no quoted part and are not in a comment.
 fn unquoted_words(script: &str) -> Vec<&str> {
-    let (mut words, mut start, mut is_quoted) = (Vec::new(), 0, false);
-    // What ends the present quotation or comment.
-    let mut closer = None;
-    let mut bytes = script.bytes().chain([b'\n']).enumerate();
-    while let Some((at, byte)) = bytes.next() {
-        match (closer, byte) {
-            (None | Some(b'"'), b'\\') => {
-                let continues_line =
-                    bytes.next().is_some_and(|(_, next)| next == b'\n') && at == start;
-                (start, is_quoted) = if continues_line {
-                    (at + 2, false)
-                } else {
-                    (start, true)
-                };
+    let mut words = Vec::new();
+    let mut rest = script;
+    while let Some(first) = rest.bytes().next() {
+        let length = if first == b'#' {
+            rest.find('\n').unwrap_or(rest.len())
+        } else if rest.starts_with("\\\n") {
+            2
+        } else if parts_words(first) {
+            1
+        } else {
+            let word = &rest[..word_length(rest)];
+            if !word.contains(['\'', '"', '\\']) {
+                words.push(word);
             }
-            (Some(b'\n'), b'\n') => (closer, start) = (None, at + 1),
-            (Some(end), _) => closer = closer.filter(|_| byte != end),
-            (None, b'\'' | b'"') => (closer, is_quoted) = (Some(byte), true),
-            (None, b'#') if at == start => closer = Some(b'\n'),
-            (None, _) if byte.is_ascii_whitespace() || b";&|()<>`".contains(&byte) => {
-                words
-                    .extend(Some(&script[start..at]).filter(|word| !is_quoted && !word.is_empty()));
-                (start, is_quoted) = (at + 1, false);
-            }
-            (None, _) => {}
-        }
+            word.len()
+        };
+        rest = &rest[length..];
     }
     words
+}
+
+fn parts_words(byte: u8) -> bool {
+    byte.is_ascii_whitespace() || b";&|()<>`".contains(&byte)
+}
+
+/// The length of the word that `text` starts with, quoted parts included.
+fn word_length(text: &str) -> usize {
+    let mut open_quote = None;
+    let mut bytes = text.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        match (open_quote, byte) {
+            (None | Some(b'"'), b'\\') => {
+                bytes.next();
+            }
+            (Some(quote), _) if byte == quote => open_quote = None,
+            (None, b'\'' | b'"') => open_quote = Some(byte),
+            (None, _) if parts_words(byte) => return at,
+            _ => {}
+        }
+    }
+    text.len()
 }
 
 #[cfg(test)]
