@@ -2,7 +2,9 @@
 //!
 //! One thread waits on the client and on the runs that it asked for, so a long run blocks no other request.
 
+mod lines;
 mod protocol;
+mod response;
 mod runs;
 mod tools;
 
@@ -11,170 +13,181 @@ use crate::json::{self, Json};
 use crate::repo::Project;
 use crate::sys::signals::Signals;
 use crate::sys::streams::{Stream, wait_readable};
-use protocol::{Answer, Server, failure};
-use runs::Running;
-use std::io::{Read, Write};
+use lines::{Line, Lines, MAX_LINE_MIB};
+use protocol::{Answer, Server};
+use response::{INVALID_REQUEST, PARSE_ERROR};
+use runs::PendingRun;
+use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
-const MAX_MESSAGE_BYTES: usize = 16 << 20;
+/// A batch's answers are all held in memory, and each may be far larger than its request.
+const MAX_BATCH: usize = 100;
 /// How long runs may go on after the client has closed our input.
-const FAREWELL: Duration = Duration::from_secs(2);
+const GRACE_PERIOD: Duration = Duration::from_secs(2);
 
-/// The answers that go out in one line: one, or a batch's.
+/// The responses that go out in one line: one, or a batch's.
+#[derive(Default)]
 struct Reply {
     is_batch: bool,
-    ready: Vec<Json>,
-    running: Vec<Running>,
+    responses: Vec<Json>,
+    runs: Vec<PendingRun>,
 }
 
 struct Connection<'a> {
     server: Server<'a>,
-    waiting: Vec<Reply>,
-    line: Vec<u8>,
-    /// Whether the rest of this line is being thrown away.
-    is_oversize: bool,
+    lines: Lines,
+    unsent: Vec<Reply>,
+    input_closed_at: Option<Instant>,
 }
 
 /// Serves until the input ends or a signal comes. Runs that are still going are stopped.
 pub fn serve(project: &Project) -> Result<()> {
-    let (signals, input) = (
-        Signals::catch(false).to("catch signals")?,
-        Stream::Input.file(),
-    );
+    let signals = Signals::catch(false).to("catch signals")?;
     let mut connection = Connection {
         server: Server::new(project),
-        waiting: Vec::new(),
-        line: Vec::new(),
-        is_oversize: false,
+        lines: Lines::default(),
+        unsent: Vec::new(),
+        input_closed_at: None,
     };
-    let (mut buffer, mut closed_at) = (vec![0; 64 << 10], None::<Instant>);
-    while signals.stop_request().is_none()
-        && closed_at.is_none_or(|at| !connection.waiting.is_empty() && at.elapsed() < FAREWELL)
-    {
-        let runs = connection
-            .waiting
-            .iter()
-            .flat_map(|reply| &reply.running)
-            .map(|run| Some(run.as_fd()));
-        let sources: Vec<_> = [
-            closed_at.is_none().then(|| input.as_fd()),
-            Some(signals.as_fd()),
-        ]
-        .into_iter()
-        .chain(runs)
-        .collect();
-        let ready = wait_readable(
-            &sources,
-            closed_at.map(|at| FAREWELL.saturating_sub(at.elapsed())),
-        );
-        connection.follow_runs(&ready[2..]);
-        if ready[0] {
-            match (&*input).read(&mut buffer) {
-                Ok(count @ 1..) => connection.receive(&buffer[..count]),
-                _ => {
-                    connection.receive(b"\n");
-                    closed_at = Some(Instant::now());
-                }
-            }
-        }
-        if !connection.send_finished() {
-            break;
+    while signals.stop_request().is_none() && !connection.is_over() {
+        connection.wait_and_read(&signals);
+        match connection.send_finished() {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => break,
+            sent => sent.to("answer the client")?,
         }
     }
     Ok(())
 }
 
 impl Connection<'_> {
-    fn receive(&mut self, bytes: &[u8]) {
-        for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
-            if !self.is_oversize {
-                self.line.extend(piece);
-            }
-            if self.line.len() > MAX_MESSAGE_BYTES + 1 {
-                (self.line, self.is_oversize) = (Vec::new(), true);
-                self.refuse(
-                    None,
-                    protocol::INVALID_REQUEST,
-                    "the message is larger than the limit of 16 MiB",
-                );
-            }
-            if piece.ends_with(b"\n") && !std::mem::take(&mut self.is_oversize) {
-                let line = std::mem::take(&mut self.line);
-                self.take_message(line.trim_ascii());
-            }
+    /// How long we may still wait, once the input has closed.
+    fn time_left(&self) -> Option<Duration> {
+        Some(GRACE_PERIOD.saturating_sub(self.input_closed_at?.elapsed()))
+    }
+
+    fn is_over(&self) -> bool {
+        self.time_left()
+            .is_some_and(|left| left.is_zero() || self.unsent.is_empty())
+    }
+
+    /// Sleeps until the client, a run or a signal has something, and takes what there is.
+    fn wait_and_read(&mut self, signals: &Signals) {
+        let input = self
+            .input_closed_at
+            .is_none()
+            .then(|| Stream::Input.as_fd());
+        let mut sources = vec![input, Some(signals.as_fd())];
+        for reply in &self.unsent {
+            sources.extend(reply.runs.iter().map(|run| Some(run.as_fd())));
+        }
+        let is_readable = wait_readable(&sources, self.time_left());
+        self.read_runs(&is_readable[2..]);
+        if is_readable[0] {
+            self.read_input();
         }
     }
 
-    fn refuse(&mut self, id: Option<&Json>, code: i64, message: &str) {
-        self.waiting.push(Reply {
-            is_batch: false,
-            ready: vec![failure(id, code, message)],
-            running: Vec::new(),
-        });
-    }
-
-    fn take_message(&mut self, line: &[u8]) {
-        let (message, mistakes) = match json::parse_loosely(line) {
-            _ if line.is_empty() => return,
-            Ok(read) => read,
-            Err(mistake) => (Json::default(), vec![mistake]),
-        };
-        if let Some(mistake) = mistakes.into_iter().next() {
-            return self.refuse(
-                protocol::id_of(&message),
-                protocol::PARSE_ERROR,
-                &json::describe("message", line, vec![mistake]),
-            );
-        }
-        let batch = message
-            .as_list()
-            .filter(|batch| !batch.is_empty() && self.server.takes_batches());
-        let mut reply = Reply {
-            is_batch: batch.is_some(),
-            ready: Vec::new(),
-            running: Vec::new(),
-        };
-        for request in batch.unwrap_or(std::slice::from_ref(&message)) {
-            match self.server.answer(request) {
-                Answer::Nothing => {}
-                Answer::Now(response) => reply.ready.push(response),
-                Answer::Later(run) => reply.running.push(run),
-                Answer::Cancel(id) => {
-                    self.waiting
-                        .iter_mut()
-                        .flat_map(|reply| &mut reply.running)
-                        .filter(|run| run.request.id == id)
-                        .for_each(Running::cancel);
+    /// `is_readable` has an entry for each run, in order.
+    fn read_runs(&mut self, is_readable: &[bool]) {
+        let mut is_readable = is_readable.iter();
+        for reply in &mut self.unsent {
+            for mut run in std::mem::take(&mut reply.runs) {
+                let has_ended = is_readable.next() == Some(&true) && !run.read_more();
+                if has_ended {
+                    reply.responses.extend(run.response(self.server.project));
+                } else {
+                    reply.runs.push(run);
                 }
             }
         }
-        self.waiting.push(reply);
     }
 
-    /// `ready` has an entry for each run, in order.
-    fn follow_runs(&mut self, ready: &[bool]) {
-        let mut ready = ready.iter();
-        for reply in &mut self.waiting {
-            for run in reply
-                .running
-                .extract_if(.., |run| ready.next() == Some(&true) && !run.read_more())
-            {
-                reply.ready.extend(run.response(self.server.project));
+    fn read_input(&mut self) {
+        let mut buffer = [0; 64 << 10];
+        let lines = match Stream::Input.read(&mut buffer) {
+            Ok(count @ 1..) => self.lines.push(&buffer[..count]),
+            _ => {
+                self.input_closed_at = Some(Instant::now());
+                // The last message may lack its newline.
+                self.lines.push(b"\n")
+            }
+        };
+        for line in lines {
+            match line {
+                Line::Whole(bytes) => self.take_line(bytes.trim_ascii()),
+                Line::TooLong => {
+                    let cause =
+                        format!("the message is larger than the limit of {MAX_LINE_MIB} MiB");
+                    self.refuse(None, INVALID_REQUEST, &cause);
+                }
             }
         }
     }
 
-    /// `false` when the client no longer listens.
-    fn send_finished(&mut self) -> bool {
-        let finished = self
-            .waiting
-            .extract_if(.., |reply| reply.running.is_empty())
-            .filter(|reply| !reply.ready.is_empty());
-        let lines = finished
-            .map(|reply| if reply.is_batch { Json::list(reply.ready).line() } else { reply.ready[0].line() } + "\n");
-        Stream::Output
-            .write_all(lines.collect::<String>().as_bytes())
-            .is_ok()
+    fn take_line(&mut self, line: &[u8]) {
+        if line.is_empty() {
+            return;
+        }
+        let (message, mut mistakes) = match json::parse_message(line) {
+            Ok(parsed) => parsed,
+            Err(mistake) => (Json::default(), vec![mistake]),
+        };
+        if !mistakes.is_empty() {
+            mistakes.truncate(1);
+            let cause = json::describe("message", line, mistakes);
+            return self.refuse(protocol::id_of(&message), PARSE_ERROR, &cause);
+        }
+        match message.as_list().filter(|_| self.server.takes_batches()) {
+            None | Some([]) => self.take_messages(&[message], false),
+            Some(batch) if batch.len() <= MAX_BATCH => self.take_messages(batch, true),
+            Some(_) => {
+                let cause = format!("the batch has more requests than the limit of {MAX_BATCH}");
+                self.refuse(None, INVALID_REQUEST, &cause);
+            }
+        }
+    }
+
+    fn take_messages(&mut self, messages: &[Json], is_batch: bool) {
+        let mut reply = Reply {
+            is_batch,
+            ..Reply::default()
+        };
+        for message in messages {
+            match self.server.answer(message) {
+                Answer::Nothing => {}
+                Answer::Now(response) => reply.responses.push(response),
+                Answer::Later(run) => reply.runs.push(run),
+                Answer::Cancel(id) => self.cancel(&id),
+            }
+        }
+        self.unsent.push(reply);
+    }
+
+    fn cancel(&mut self, id: &Json) {
+        for run in self.unsent.iter_mut().flat_map(|reply| &mut reply.runs) {
+            if run.responder.id == *id {
+                run.cancel();
+            }
+        }
+    }
+
+    fn refuse(&mut self, id: Option<&Json>, code: i64, cause: &str) {
+        self.unsent.push(Reply {
+            responses: vec![response::failure(id, code, cause)],
+            ..Reply::default()
+        });
+    }
+
+    fn send_finished(&mut self) -> io::Result<()> {
+        for mut reply in self.unsent.extract_if(.., |reply| reply.runs.is_empty()) {
+            let message = match reply.responses.len() {
+                0 => continue,
+                _ if reply.is_batch => Json::list(reply.responses),
+                _ => reply.responses.remove(0),
+            };
+            Stream::Output.write_all((message.line() + "\n").as_bytes())?;
+        }
+        Ok(())
     }
 }

@@ -1,17 +1,16 @@
-//! JSON-RPC and MCP: the revisions that begin with a handshake, and the stateless one.
+//! What each MCP message gets, in the revisions that begin with a handshake and in the stateless one.
+//!
+//! A request gets exactly one response, and a notification never gets any.
 
-use super::runs::Running;
-use super::tools::{self, Action, TOOLS};
-use crate::error::Result;
-use crate::json::{Json, Value, object, quote};
+use super::response::{
+    self, INVALID_PARAMS, INVALID_REQUEST, Responder, UNKNOWN_METHOD, UNSUPPORTED_VERSION,
+    server_info,
+};
+use super::runs::PendingRun;
+use super::tools::{Action, TOOLS, Tool, ToolInput, quote_briefly};
+use crate::agents;
+use crate::json::{Json, Value, object};
 use crate::repo::Project;
-use crate::{VERSION, agents};
-
-pub const PARSE_ERROR: i64 = -32700;
-pub const INVALID_REQUEST: i64 = -32600;
-const UNKNOWN_METHOD: i64 = -32601;
-const INVALID_PARAMS: i64 = -32602;
-const UNSUPPORTED_VERSION: i64 = -32022;
 
 const STATELESS: &str = "2026-07-28";
 /// Newest first.
@@ -19,85 +18,29 @@ const HANDSHAKES: [&str; 4] = ["2025-11-25", "2025-06-18", WITH_BATCHES, "2024-1
 const WITH_BATCHES: &str = "2025-03-26";
 const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
-const CACHE_MS: i64 = 3_600_000;
 const INSTRUCTIONS: &str = "routines keeps recurring work with this git clone, whichever agent or account opens it. \
     RoutinesStatus shows the results of the repository's read-only checks, and RoutinesRun runs them. CronCreate, \
     CronList and CronDelete manage scheduled prompts that outlive this session, unlike an agent's built-in cron tools.";
 
 pub struct Server<'a> {
     pub project: &'a Project,
+    /// The revision agreed by `initialize`.
     handshake: Option<&'static str>,
 }
 
 pub enum Answer {
     Nothing,
     Now(Json),
-    Later(Running),
+    Later(PendingRun),
     /// Stop the request with this id.
     Cancel(Json),
 }
 
-/// What a response needs to know of its request.
-pub struct Request {
-    pub id: Json,
-    is_stateless: bool,
-}
-
-/// An error response. An id that could not be read is left out.
-pub fn failure(id: Option<&Json>, code: i64, message: &str) -> Json {
-    error_response(id, object! {"code": code, "message": message})
-}
-
 /// A message's id, if it is a string or a whole number.
 pub fn id_of(message: &Json) -> Option<&Json> {
-    message.get("id").filter(|id| {
-        id.as_str().is_some() || id.as_f64().is_some_and(|number| number.trunc() == number)
-    })
-}
-
-fn error_response(id: Option<&Json>, error: Json) -> Json {
-    object! {"jsonrpc": "2.0"}
-        .with_some("id", id.cloned())
-        .with("error", error)
-}
-
-fn server_info() -> Json {
-    object! {"name": "routines", "version": VERSION}
-}
-
-fn supported() -> Json {
-    Json::list([STATELESS].into_iter().chain(HANDSHAKES))
-}
-
-impl Request {
-    fn success(&self, mut result: Json) -> Json {
-        if self.is_stateless {
-            result = result.with("resultType", "complete").with(
-                "_meta",
-                object! {"io.modelcontextprotocol/serverInfo": server_info()},
-            );
-        }
-        object! {"jsonrpc": "2.0", "id": self.id.clone(), "result": result}
-    }
-
-    fn cacheable(&self, result: Json) -> Json {
-        self.success(if self.is_stateless {
-            result.with("ttlMs", CACHE_MS).with("cacheScope", "public")
-        } else {
-            result
-        })
-    }
-
-    fn failure(&self, code: i64, message: &str) -> Json {
-        failure(Some(&self.id), code, message)
-    }
-
-    /// A tool's refusal is a result, so that the model can read it and correct itself.
-    pub fn tool_result(&self, text: Result<String>) -> Json {
-        let is_error = text.is_err();
-        let text = text.unwrap_or_else(|error| crate::text::visible(error.message()));
-        self.success(object! {"content": Json::list([object! {"type": "text", "text": text}]), "isError": is_error})
-    }
+    let id = message.get("id")?;
+    let is_whole = id.as_f64().is_some_and(|number| number.trunc() == number);
+    (is_whole || id.as_str().is_some()).then_some(id)
 }
 
 impl<'a> Server<'a> {
@@ -113,143 +56,163 @@ impl<'a> Server<'a> {
     }
 
     pub fn answer(&mut self, message: &Json) -> Answer {
-        let id = id_of(message);
-        let no_params = object! {};
-        let params = message
-            .get("params")
-            .filter(|params| params.value != Value::Null)
-            .unwrap_or(&no_params);
-        let method = message
-            .text("method")
-            .filter(|_| message.text("jsonrpc") == Some("2.0"));
-        match (method, message.get("id"), id) {
-            (Some("notifications/cancelled"), None, _) => params
-                .get("requestId")
-                .cloned()
-                .map_or(Answer::Nothing, Answer::Cancel),
-            (Some(_), None, _) => Answer::Nothing,
-            (Some(_), _, Some(id)) if !params.is_object() => Answer::Now(failure(
-                Some(id),
-                INVALID_PARAMS,
-                "params must be an object",
-            )),
-            (Some(method), _, Some(id)) => {
-                self.request(id, method, params).unwrap_or_else(Answer::Now)
-            }
+        let is_json_rpc = message.text("jsonrpc") == Some("2.0");
+        let Some(method) = message.text("method").filter(|_| is_json_rpc) else {
             // We send no requests, and answering a stray response could start a loop.
-            (None, ..) if message.get("result").or(message.get("error")).is_some() => {
+            let is_response = message.get("result").is_some() || message.get("error").is_some();
+            return if is_response {
                 Answer::Nothing
-            }
-            _ => Answer::Now(failure(
-                id,
-                INVALID_REQUEST,
-                "a request is an object with \"jsonrpc\": \"2.0\", a method, and a string or integer id",
-            )),
+            } else {
+                invalid_request(message)
+            };
+        };
+        let no_params = object! {};
+        let params = given(message, "params").unwrap_or(&no_params);
+        if message.get("id").is_none() {
+            return match (method, params.get("requestId")) {
+                ("notifications/cancelled", Some(id)) => Answer::Cancel(id.clone()),
+                _ => Answer::Nothing,
+            };
         }
-    }
-
-    /// The error is a response too.
-    fn request(
-        &mut self,
-        id: &Json,
-        method: &str,
-        params: &Json,
-    ) -> std::result::Result<Answer, Json> {
-        let meta = |key| params.get("_meta").and_then(|meta| meta.get(key));
-        let is_stateless =
-            method != "initialize" && (method == "server/discover" || meta(VERSION_KEY).is_some());
-        let request = Request {
+        let Some(id) = id_of(message) else {
+            return invalid_request(message);
+        };
+        let is_stateless = match method {
+            "initialize" => false,
+            "server/discover" => true,
+            _ => meta(params, VERSION_KEY).is_some(),
+        };
+        let responder = Responder {
             id: id.clone(),
             is_stateless,
         };
-        let needs_meta = || {
-            request.failure(
-                INVALID_PARAMS,
-                &format!(
-                    "call initialize first, or give {VERSION_KEY} and {CAPABILITIES_KEY} in _meta"
-                ),
-            )
-        };
-        if is_stateless {
-            let version = meta(VERSION_KEY)
-                .and_then(Json::as_str)
-                .ok_or_else(needs_meta)?;
-            if version != STATELESS {
-                let data = object! {"supported": supported(), "requested": version};
-                return Err(error_response(
-                    Some(id),
-                    object! {"code": UNSUPPORTED_VERSION, "message": "Unsupported protocol version", "data": data},
-                ));
-            }
-            meta(CAPABILITIES_KEY)
-                .filter(|capabilities| capabilities.is_object())
-                .ok_or_else(needs_meta)?;
-        } else if self.handshake.is_none() && !matches!(method, "initialize" | "ping") {
-            return Err(needs_meta());
+        match self.refusal(&responder, method, params) {
+            Some(refusal) => Answer::Now(refusal),
+            None => self.dispatch(&responder, method, params),
         }
-        let about = || object! {"capabilities": object! {"tools": object! {}}, "instructions": INSTRUCTIONS};
-        Ok(Answer::Now(match method {
-            "initialize" => {
-                let version = HANDSHAKES
-                    .into_iter()
-                    .find(|known| params.text("protocolVersion") == Some(known))
-                    .unwrap_or(HANDSHAKES[0]);
-                self.handshake = Some(version);
-                request.success(
-                    about()
-                        .with("protocolVersion", version)
-                        .with("serverInfo", server_info()),
-                )
-            }
-            "server/discover" => request.cacheable(about().with("supportedVersions", supported())),
-            "ping" if !is_stateless => request.success(object! {}),
-            "tools/list" if params.text("cursor").is_some() => {
-                request.failure(INVALID_PARAMS, "there is only one page")
-            }
-            "tools/list" => request.cacheable(
-                object! {"tools": Json::list(TOOLS.iter().map(tools::Tool::definition))},
-            ),
-            "tools/call" => return self.call(request, params),
-            _ => request.failure(
-                UNKNOWN_METHOD,
-                &format!("unknown method {}", quote(crate::text::head(method, 100))),
-            ),
-        }))
     }
 
-    fn call(&self, request: Request, params: &Json) -> std::result::Result<Answer, Json> {
-        let name = params.text("name").unwrap_or_default();
-        let unknown = || {
-            request.failure(
-                INVALID_PARAMS,
-                &format!("unknown tool {}", quote(crate::text::head(name, 100))),
-            )
-        };
-        let tool = TOOLS
-            .iter()
-            .find(|tool| tool.name == name)
-            .ok_or_else(unknown)?;
-        let arguments = params.get("arguments").cloned().unwrap_or_default();
-        if !arguments.is_object() && arguments.value != Value::Null {
-            return Err(request.failure(INVALID_PARAMS, "arguments must be an object"));
+    /// The response to a request that fits no revision that we speak.
+    fn refusal(&self, responder: &Responder, method: &str, params: &Json) -> Option<Json> {
+        if !params.is_object() {
+            return Some(responder.failure(INVALID_PARAMS, "params must be an object"));
         }
-        tool.check(&arguments)
-            .map_err(|error| request.tool_result(Err(error)))?;
-        let thread = params
-            .get("_meta")
-            .and_then(|meta| meta.text("threadId").or(meta.text("sessionId")));
-        let session = thread
-            .filter(|id| agents::is_session_id(id))
-            .map(String::from)
-            .or_else(agents::ambient_session);
-        Ok(match tool.action {
-            Action::Quick(act) => {
-                Answer::Now(request.tool_result(act(self.project, &arguments, session)))
+        let version = meta(params, VERSION_KEY).and_then(Json::as_str);
+        let is_introduced = match version {
+            _ if !responder.is_stateless => {
+                self.handshake.is_some() || matches!(method, "initialize" | "ping")
             }
-            Action::Run => match super::runs::start(self.project, &arguments) {
-                Ok(started) => Answer::Later(started.answering(request)),
-                Err(error) => Answer::Now(request.tool_result(Err(error))),
-            },
-        })
+            None => false,
+            Some(STATELESS) => meta(params, CAPABILITIES_KEY).is_some_and(Json::is_object),
+            Some(other) => {
+                let data = object! {"supported": supported_versions(), "requested": other};
+                let cause = "Unsupported protocol version";
+                return Some(response::failure_with_data(
+                    Some(&responder.id),
+                    UNSUPPORTED_VERSION,
+                    cause,
+                    Some(data),
+                ));
+            }
+        };
+        if is_introduced {
+            return None;
+        }
+        let fix =
+            format!("call initialize first, or give {VERSION_KEY} and {CAPABILITIES_KEY} in _meta");
+        Some(responder.failure(INVALID_PARAMS, &fix))
     }
+
+    fn dispatch(&mut self, responder: &Responder, method: &str, params: &Json) -> Answer {
+        let response = match method {
+            "initialize" => responder.success(self.initialize(params)),
+            "server/discover" => responder.cacheable_success(
+                self_description().with("supportedVersions", supported_versions()),
+            ),
+            "ping" if !responder.is_stateless => responder.success(object! {}),
+            "tools/list" if params.text("cursor").is_some() => {
+                responder.failure(INVALID_PARAMS, "there is only one page")
+            }
+            "tools/list" => {
+                let tools = Json::list(TOOLS.iter().map(Tool::definition));
+                responder.cacheable_success(object! {"tools": tools})
+            }
+            "tools/call" => return self.call_tool(responder, params),
+            _ => responder.failure(
+                UNKNOWN_METHOD,
+                &format!("unknown method {}", quote_briefly(method)),
+            ),
+        };
+        Answer::Now(response)
+    }
+
+    /// Agrees on the client's revision, or else offers our newest.
+    fn initialize(&mut self, params: &Json) -> Json {
+        let wanted = params.text("protocolVersion");
+        let version = HANDSHAKES
+            .into_iter()
+            .find(|known| wanted == Some(known))
+            .unwrap_or(HANDSHAKES[0]);
+        self.handshake = Some(version);
+        self_description()
+            .with("protocolVersion", version)
+            .with("serverInfo", server_info())
+    }
+
+    fn call_tool(&self, responder: &Responder, params: &Json) -> Answer {
+        let name = params.text("name").unwrap_or_default();
+        let Some(tool) = TOOLS.iter().find(|tool| tool.name == name) else {
+            let cause = format!("unknown tool {}", quote_briefly(name));
+            return Answer::Now(responder.failure(INVALID_PARAMS, &cause));
+        };
+        let no_arguments = object! {};
+        let arguments = given(params, "arguments").unwrap_or(&no_arguments);
+        if !arguments.is_object() {
+            return Answer::Now(responder.failure(INVALID_PARAMS, "arguments must be an object"));
+        }
+        let input = ToolInput {
+            project: self.project,
+            arguments,
+            session: calling_session(params),
+        };
+        let answer = tool.check(arguments).and_then(|()| match tool.action {
+            Action::Quick(act) => Ok(Answer::Now(responder.tool_result(act(input)))),
+            Action::Run => PendingRun::start(&input, responder.clone()).map(Answer::Later),
+        });
+        answer.unwrap_or_else(|error| Answer::Now(responder.tool_result(Err(error))))
+    }
+}
+
+fn invalid_request(message: &Json) -> Answer {
+    let rule =
+        "a request is an object with \"jsonrpc\": \"2.0\", a method, and a string or integer id";
+    Answer::Now(response::failure(id_of(message), INVALID_REQUEST, rule))
+}
+
+/// A member of `object`. Null counts as left out.
+fn given<'a>(object: &'a Json, key: &str) -> Option<&'a Json> {
+    object.get(key).filter(|json| json.value != Value::Null)
+}
+
+fn meta<'a>(params: &'a Json, key: &str) -> Option<&'a Json> {
+    params.get("_meta")?.get(key)
+}
+
+/// The session that the request names, or else the one in our environment.
+fn calling_session(params: &Json) -> Option<String> {
+    let named = ["threadId", "sessionId"]
+        .into_iter()
+        .find_map(|key| meta(params, key)?.as_str());
+    match named {
+        Some(id) if agents::is_session_id(id) => Some(id.into()),
+        _ => agents::ambient_session(),
+    }
+}
+
+fn self_description() -> Json {
+    object! {"capabilities": object! {"tools": object! {}}, "instructions": INSTRUCTIONS}
+}
+
+fn supported_versions() -> Json {
+    Json::list([STATELESS].into_iter().chain(HANDSHAKES))
 }

@@ -43,9 +43,28 @@ enum Effect {
 }
 
 pub enum Action {
-    /// Takes the arguments and the caller's session.
-    Quick(fn(&Project, &Json, Option<String>) -> Result<String>),
+    /// Answered at once.
+    Quick(fn(ToolInput) -> Result<String>),
+    /// Answered when the run ends.
     Run,
+}
+
+pub struct ToolInput<'a> {
+    pub project: &'a Project,
+    /// They fit the tool's schema.
+    pub arguments: &'a Json,
+    pub session: Option<String>,
+}
+
+impl ToolInput<'_> {
+    /// A string argument. Some models send an empty one for none.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.arguments.text(name).filter(|text| !text.is_empty())
+    }
+
+    fn switch(&self, name: &str) -> Option<bool> {
+        self.arguments.get(name)?.as_bool()
+    }
 }
 
 const fn optional(name: &'static str, kind: &'static str, description: &'static str) -> Parameter {
@@ -109,14 +128,7 @@ pub const TOOLS: &[Tool] = &[
             `routines cron list --json` has them whole.",
         parameters: &[],
         effect: Effect::Reads,
-        action: Action::Quick(|project, _, _| {
-            Time::now().and_then(|now| {
-                Ok(escape_for_agent(&listing::text(
-                    &Tasks::read(project, now)?,
-                    now,
-                )))
-            })
-        }),
+        action: Action::Quick(cron_list),
     },
     Tool {
         name: "CronDelete",
@@ -128,9 +140,7 @@ pub const TOOLS: &[Tool] = &[
             "The 8 hex digits from CronCreate, CronList or an envelope's jobId.",
         )],
         effect: Effect::Deletes,
-        action: Action::Quick(|project, arguments, _| {
-            store::delete(project, arguments.text("id").unwrap_or_default())
-        }),
+        action: Action::Quick(cron_delete),
     },
     Tool {
         name: "RoutinesStatus",
@@ -139,7 +149,7 @@ pub const TOOLS: &[Tool] = &[
             look (attention, fail or timeout). Runs nothing. `skipped` and `never run` are not passes.",
         parameters: &[],
         effect: Effect::Reads,
-        action: Action::Quick(|project, _, _| status(project)),
+        action: Action::Quick(|input| status(input.project)),
     },
     Tool {
         name: "RoutinesRun",
@@ -158,18 +168,15 @@ pub const TOOLS: &[Tool] = &[
 
 impl Tool {
     pub fn definition(&self) -> Json {
-        let properties = self.parameters.iter().fold(object! {}, |all, parameter| {
-            all.with(
-                parameter.name,
-                object! {"type": parameter.kind, "description": parameter.description},
-            )
-        });
-        let required: Vec<_> = self
-            .parameters
-            .iter()
-            .filter(|parameter| parameter.is_required)
-            .map(|parameter| parameter.name)
-            .collect();
+        let mut properties = object! {};
+        let mut required = Vec::new();
+        for parameter in self.parameters {
+            let property = object! {"type": parameter.kind, "description": parameter.description};
+            properties = properties.with(parameter.name, property);
+            if parameter.is_required {
+                required.push(parameter.name);
+            }
+        }
         let schema =
             object! {"type": "object", "properties": properties, "additionalProperties": false};
         object! {
@@ -188,51 +195,49 @@ impl Tool {
 
     /// Checks `arguments` against the schema. Null counts as left out, as some models send it so.
     pub fn check(&self, arguments: &Json) -> Result<()> {
-        let names = || self.parameters.iter().map(|parameter| parameter.name);
-        if let Some(extra) = arguments
-            .members()
+        let names: Vec<_> = self
+            .parameters
             .iter()
-            .find(|member| names().all(|name| name != member.key))
-        {
-            refuse!(
-                Usage,
-                "{} takes no argument {}{}",
-                self.name,
-                quote(text::head(&extra.key, 100)),
-                text::suggestion(&extra.key, names())
-            );
+            .map(|parameter| parameter.name)
+            .collect();
+        for member in arguments.members() {
+            if !names.contains(&member.key.as_str()) {
+                let nearest = text::suggestion(&member.key, names);
+                refuse!(
+                    Usage,
+                    "{} takes no argument {}{nearest}",
+                    self.name,
+                    quote_briefly(&member.key)
+                );
+            }
         }
-        for Parameter {
-            name,
-            kind,
-            is_required,
-            ..
-        } in self.parameters
-        {
-            match (
-                arguments.get(name).map_or(&Value::Null, |json| &json.value),
-                *kind,
-            ) {
-                (Value::Null, _) if *is_required => {
+        for parameter in self.parameters {
+            let name = parameter.name;
+            let value = arguments.get(name).map_or(&Value::Null, |json| &json.value);
+            match (value, parameter.kind) {
+                (Value::Null, _) if parameter.is_required => {
                     refuse!(Usage, "{} needs the argument \"{name}\"", self.name)
                 }
                 (Value::Null, _) | (Value::Text(_), "string") | (Value::Bool(_), "boolean") => {}
-                _ => refuse!(Usage, "The argument \"{name}\" must be a {kind}"),
+                (_, kind) => refuse!(Usage, "The argument \"{name}\" must be a {kind}"),
             }
         }
         Ok(())
     }
 }
 
-fn cron_create(project: &Project, arguments: &Json, maker: Option<String>) -> Result<String> {
-    let switch = |name| arguments.get(name).and_then(Json::as_bool);
-    let given = |name| arguments.text(name).filter(|text| !text.is_empty());
-    let when = match (given("cron"), given("in")) {
+/// A name that the client sent, which may be of any length, for a message.
+pub fn quote_briefly(name: &str) -> String {
+    quote(text::head(name, 100))
+}
+
+fn cron_create(input: ToolInput) -> Result<String> {
+    let when = match (input.text("cron"), input.text("in")) {
         (Some(expression), None) => When::Cron {
             expression,
-            recurring: switch("recurring").unwrap_or(true),
+            recurring: input.switch("recurring").unwrap_or(true),
         },
-        (None, Some(_)) if switch("recurring") == Some(true) => {
+        (None, Some(_)) if input.switch("recurring") == Some(true) => {
             refuse!(
                 Usage,
                 "\"in\" fires once; for a recurring task give \"cron\""
@@ -241,23 +246,30 @@ fn cron_create(project: &Project, arguments: &Json, maker: Option<String>) -> Re
         (None, Some(duration)) => When::In(duration),
         _ => refuse!(Usage, "Give either \"cron\" or \"in\""),
     };
-    let prompt = arguments.text("prompt").unwrap_or_default();
-    create(
-        project,
-        NewTask {
-            when,
-            prompt,
-            keep: switch("keep").unwrap_or(false),
-            pin: None,
-            maker,
-        },
-        Time::now()?,
-    )
+    let task = NewTask {
+        when,
+        prompt: input.text("prompt").unwrap_or_default(),
+        keep: input.switch("keep").unwrap_or(false),
+        pin: None,
+        maker: input.session.clone(),
+    };
+    create(input.project, task, Time::now()?)
+}
+
+fn cron_list(input: ToolInput) -> Result<String> {
+    let now = Time::now()?;
+    let tasks = Tasks::read(input.project, now)?;
+    Ok(escape_for_agent(&listing::text(&tasks, now)))
+}
+
+fn cron_delete(input: ToolInput) -> Result<String> {
+    store::delete(input.project, input.text("id").unwrap_or_default())
 }
 
 /// Counts first, then the table and the findings, as far as they fit.
 pub fn status(project: &Project) -> Result<String> {
-    let (registry, state) = (Registry::load(project)?, State::load(project)?);
+    let registry = Registry::load(project)?;
+    let state = State::load(project)?;
     let overview = Overview::live(project, &registry, &state)?;
     let table = report::table(&overview, report::unpainted);
     let shown = text::head(&table, MAX_STATUS_BYTES);

@@ -303,3 +303,24 @@ fn a_run_stops_when_it_is_cancelled_or_the_client_leaves() {
     repo.settle();
     assert_eq!(repo.ok("due"), "slow\n");
 }
+
+#[test]
+fn a_message_with_too_many_values_is_refused_and_the_server_carries_on() {
+    let repo = Repo::new();
+    let mut client = Client::new(&repo);
+    client.ask(&request(
+        1,
+        "initialize",
+        r#""protocolVersion": "2025-03-26""#,
+    ));
+    let zeros = |count: usize| format!("[{}0]", "0,".repeat(count - 1));
+    assert_eq!(
+        client.ask(&zeros(8_000_000)).at("error/message"),
+        "message:1:200000: more values than the limit of 100000"
+    );
+    assert_eq!(
+        client.ask(&zeros(101)).at("error/message"),
+        "the batch has more requests than the limit of 100"
+    );
+    assert_eq!(client.ask(&zeros(100)).items().len(), 100);
+}
