@@ -25,26 +25,44 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[forbid(unsafe_code)]
 mod agents;
+#[forbid(unsafe_code)]
 mod checks;
+#[forbid(unsafe_code)]
 mod cli;
+#[forbid(unsafe_code)]
 mod cron;
+#[forbid(unsafe_code)]
 mod error;
+#[forbid(unsafe_code)]
 mod hook;
+#[forbid(unsafe_code)]
 mod json;
+#[forbid(unsafe_code)]
 mod mcp;
+#[forbid(unsafe_code)]
 mod python_tool;
+#[forbid(unsafe_code)]
 mod registry;
+#[forbid(unsafe_code)]
 mod repo;
+#[forbid(unsafe_code)]
 mod report;
+#[forbid(unsafe_code)]
 mod results;
+#[forbid(unsafe_code)]
 mod run;
+#[forbid(unsafe_code)]
 mod sandbox;
 #[cfg(test)]
 mod seeded;
+#[forbid(unsafe_code)]
 mod setup;
 mod sys;
+#[forbid(unsafe_code)]
 mod text;
+#[forbid(unsafe_code)]
 mod time;
 
 pub use cli::main;

@@ -16,7 +16,7 @@ pub struct Payload(Json);
 
 impl Payload {
     pub fn read() -> Result<Payload> {
-        let (began, mut input) = (Instant::now(), Stream::Input.file());
+        let (began, mut input) = (Instant::now(), Stream::Input);
         let (mut bytes, mut buffer) = (Vec::new(), [0; 4096]);
         // A prompt cut by JavaScript may hold half a surrogate pair.
         let parse = |bytes: &[u8]| json::parse_message(bytes).ok().map(|(json, _)| json);
