@@ -11,53 +11,63 @@ impl Expression {
     }
 
     fn phrase(&self) -> Option<String> {
-        let any_date = self.day.is_star && stride(self.month.bits >> 1, 12) == Some(1);
-        let daily = any_date && self.weekday.is_star;
-        match (
-            stride(self.minute.bits, 60),
-            only(self.minute),
-            stride(self.hour.bits, 24),
-        ) {
-            (Some(1), _, Some(1)) if daily => return Some("every minute".into()),
-            (Some(minutes), _, Some(1)) if daily => {
-                return Some(format!("every {minutes} minutes"));
-            }
-            (_, Some(minute), Some(1)) if daily => {
-                return Some(format!("at minute {minute} of every hour"));
-            }
-            (_, Some(minute), Some(hours)) if daily => {
-                return Some(format!("every {hours} hours at minute {minute:02}"));
-            }
-            _ => {}
+        if let Some(phrase) = self.interval_phrase() {
+            return Some(phrase);
         }
-        let days = match self.weekday.bits {
-            _ if daily => "every day".into(),
-            MONDAY_TO_FRIDAY if any_date => "on weekdays".into(),
-            WEEKEND if any_date => "on weekends".into(),
-            _ if any_date => {
-                let names = (0..)
-                    .zip(WEEKDAYS)
-                    .filter(|(day, _)| self.weekday.has(*day))
-                    .map(|(_, name)| name);
-                format!("on {}", names.collect::<Vec<_>>().join(", "))
+        let hour = only(self.hour)?;
+        let minute = only(self.minute)?;
+        Some(format!("at {hour:02}:{minute:02} {}", self.days_phrase()?))
+    }
+
+    fn matches_any_date(&self) -> bool {
+        self.day.is_star && stride(self.month.bits >> 1, 12) == Some(1)
+    }
+
+    /// For an expression that fires at even intervals, all day and every day.
+    fn interval_phrase(&self) -> Option<String> {
+        if !self.matches_any_date() || !self.weekday.is_star {
+            return None;
+        }
+        let hours = stride(self.hour.bits, 24)?;
+        let minutes = stride(self.minute.bits, 60);
+        Some(match (hours, minutes) {
+            (1, Some(1)) => "every minute".into(),
+            (1, Some(minutes)) => format!("every {minutes} minutes"),
+            (1, None) => format!("at minute {} of every hour", only(self.minute)?),
+            _ => format!("every {hours} hours at minute {:02}", only(self.minute)?),
+        })
+    }
+
+    fn days_phrase(&self) -> Option<String> {
+        match (self.matches_any_date(), self.weekday.is_star) {
+            (true, true) => Some("every day".into()),
+            (true, false) => Some(weekdays_phrase(self.weekday)),
+            (false, true) => {
+                let month = MONTHS[only(self.month)? as usize - 1];
+                Some(format!("on day {} of {month}", only(self.day)?))
             }
-            _ if self.weekday.is_star => {
-                format!(
-                    "on day {} of {}",
-                    only(self.day)?,
-                    MONTHS[only(self.month)? as usize - 1]
-                )
-            }
-            _ => return None,
-        };
-        Some(format!(
-            "at {:02}:{:02} {days}",
-            only(self.hour)?,
-            only(self.minute)?
-        ))
+            (false, false) => None,
+        }
     }
 }
 
+fn weekdays_phrase(weekday: Field) -> String {
+    match weekday.bits {
+        MONDAY_TO_FRIDAY => "on weekdays".into(),
+        WEEKEND => "on weekends".into(),
+        _ => {
+            let mut names = Vec::new();
+            for (day, name) in (0..).zip(WEEKDAYS) {
+                if weekday.has(day) {
+                    names.push(name);
+                }
+            }
+            format!("on {}", names.join(", "))
+        }
+    }
+}
+
+/// The field's value, if it has just one.
 fn only(field: Field) -> Option<u32> {
     field
         .bits

@@ -70,6 +70,12 @@ struct Position {
     names: &'static [&'static str],
 }
 
+const MINUTE: Position = Position::new("minute", 0, 59, &[]);
+const HOUR: Position = Position::new("hour", 0, 23, &[]);
+const DAY: Position = Position::new("day-of-month", 1, 31, &[]);
+const MONTH: Position = Position::new("month", 1, 12, &MONTHS);
+const WEEKDAY: Position = Position::new("day-of-week", 0, 7, &WEEKDAYS);
+
 impl Field {
     pub fn has(self, value: i64) -> bool {
         self.bits >> value & 1 == 1
@@ -77,26 +83,34 @@ impl Field {
 
     /// The least matching value from `start` on.
     fn first_from(self, start: i64) -> Option<i64> {
-        Some(self.bits >> start)
-            .filter(|rest| *rest != 0)
-            .map(|rest| start + i64::from(rest.trailing_zeros()))
+        let rest = self.bits >> start;
+        (rest != 0).then(|| start + i64::from(rest.trailing_zeros()))
     }
 }
 
 impl Position {
+    const fn new(
+        name: &'static str,
+        low: i64,
+        high: i64,
+        names: &'static [&'static str],
+    ) -> Position {
+        Position {
+            name,
+            low,
+            high,
+            names,
+        }
+    }
+
     fn field(&self, text: &str) -> std::result::Result<Field, String> {
-        let term = |term| {
-            self.term(term).map_err(|cause| {
-                format!(
-                    "{} {}: {cause}",
-                    self.name,
-                    quote(if term.is_empty() { text } else { term })
-                )
-            })
-        };
-        let bits = text
-            .split(',')
-            .try_fold(0, |bits, text| term(text).map(|more| bits | more))?;
+        let mut bits = 0;
+        for term in text.split(',') {
+            let shown = if term.is_empty() { text } else { term };
+            bits |= self
+                .term(term)
+                .map_err(|cause| format!("{} {}: {cause}", self.name, quote(shown)))?;
+        }
         Ok(Field {
             bits,
             starts_with_star: text.starts_with('*'),
@@ -104,10 +118,12 @@ impl Position {
         })
     }
 
+    /// The bits of one item in a list: `*`, `5` or `1-5`, each with or without a step.
     fn term(&self, term: &str) -> std::result::Result<u64, String> {
-        let (range, step) = term
-            .split_once('/')
-            .map_or((term, None), |(range, step)| (range, Some(step)));
+        let (range, step) = match term.split_once('/') {
+            Some((range, step)) => (range, Some(step)),
+            None => (term, None),
+        };
         let (first, last) = match range.split_once('-') {
             _ if range == "*" => (self.low, self.high),
             Some((first, last)) => (self.value(first)?, self.value(last)?),
@@ -126,33 +142,27 @@ impl Position {
             .map_or(Some(1), digits)
             .filter(|step| *step > 0)
             .ok_or("a step must be a whole number from 1")?;
-        Ok((first..=last)
-            .step_by(step as usize)
-            .fold(0, |bits, value| bits | 1 << value))
+        let mut bits = 0;
+        for value in (first..=last).step_by(step as usize) {
+            bits |= 1 << value;
+        }
+        Ok(bits)
     }
 
     fn value(&self, text: &str) -> std::result::Result<i64, String> {
-        let named = || {
-            (self.low..)
-                .zip(self.names)
-                .find(|(_, name)| name[..3].eq_ignore_ascii_case(text))
-                .map(|(value, _)| value)
-        };
-        digits(text)
-            .or_else(named)
-            .filter(|value| (self.low..=self.high).contains(value))
-            .ok_or_else(|| {
-                let names = self
-                    .names
-                    .get(1)
-                    .map(|name| format!(", or three-letter names such as {}", &name[..3]));
-                format!(
-                    "values are {}-{}{}",
-                    self.low,
-                    self.high,
-                    names.unwrap_or_default()
-                )
-            })
+        if let Some(value) = digits(text).filter(|value| (self.low..=self.high).contains(value)) {
+            return Ok(value);
+        }
+        for (value, name) in (self.low..).zip(self.names) {
+            if name[..3].eq_ignore_ascii_case(text) {
+                return Ok(value);
+            }
+        }
+        let mut cause = format!("values are {}-{}", self.low, self.high);
+        if let Some(example) = self.names.get(1) {
+            cause += &format!(", or three-letter names such as {}", &example[..3]);
+        }
+        Err(cause)
     }
 }
 
@@ -190,21 +200,12 @@ impl Expression {
                 quote(&text)
             ));
         };
-        let field = |name, low, high, names, text| {
-            Position {
-                name,
-                low,
-                high,
-                names,
-            }
-            .field(text)
-        };
         let mut expression = Expression {
-            minute: field("minute", 0, 59, &[], minute)?,
-            hour: field("hour", 0, 23, &[], hour)?,
-            day: field("day-of-month", 1, 31, &[], day)?,
-            month: field("month", 1, 12, &MONTHS, month)?,
-            weekday: field("day-of-week", 0, 7, &WEEKDAYS, weekday)?,
+            minute: MINUTE.field(minute)?,
+            hour: HOUR.field(hour)?,
+            day: DAY.field(day)?,
+            month: MONTH.field(month)?,
+            weekday: WEEKDAY.field(weekday)?,
             text,
         };
         // 7 is Sunday too.
@@ -218,25 +219,21 @@ impl Expression {
     }
 
     fn matches_day(&self, days: i64, date: Date) -> bool {
-        let (by_date, by_weekday) = (
-            self.day.has(date.day),
-            self.weekday.has(Date::weekday(days)),
-        );
+        let by_date = self.day.has(date.day);
+        let by_weekday = self.weekday.has(Date::weekday(days));
         let needs_both = self.day.starts_with_star || self.weekday.starts_with_star;
-        self.month.has(date.month)
-            && if needs_both {
-                by_date && by_weekday
-            } else {
-                by_date || by_weekday
-            }
+        let by_day = if needs_both {
+            by_date && by_weekday
+        } else {
+            by_date || by_weekday
+        };
+        by_day && self.month.has(date.month)
     }
 
     /// The first matching minute in `from..=until`.
     pub fn first_match(&self, from: i64, until: i64) -> Option<i64> {
-        let (mut days, mut earliest) = (
-            from.div_euclid(MINUTES_A_DAY),
-            from.rem_euclid(MINUTES_A_DAY),
-        );
+        let mut days = from.div_euclid(MINUTES_A_DAY);
+        let mut earliest = from.rem_euclid(MINUTES_A_DAY);
         while days * MINUTES_A_DAY <= until {
             let date = Date::from_days(days);
             if self.matches_day(days, date)
@@ -268,16 +265,15 @@ impl Expression {
 
     /// How many minutes in `from..=until` match, and the last that does.
     pub fn count_matches(&self, mut from: i64, until: i64) -> (i64, Option<i64>) {
-        let (mut count, mut last) = (0, None);
+        let mut count = 0;
+        let mut last = None;
         while let Some(first) = self.first_match(from, until) {
             // The rest of this hour in one step.
             let span = (59 - first.rem_euclid(60)).min(until - first);
             let matches = self.minute.bits >> first.rem_euclid(60) & ((2 << span) - 1);
-            (count, last, from) = (
-                count + i64::from(matches.count_ones()),
-                Some(first + i64::from(matches.ilog2())),
-                first + span + 1,
-            );
+            count += i64::from(matches.count_ones());
+            last = Some(first + i64::from(matches.ilog2()));
+            from = first + span + 1;
         }
         (count, last)
     }
