@@ -114,3 +114,69 @@ fn descriptions_are_true_or_the_expression_itself() {
         );
     }
 }
+
+#[test]
+fn a_rule_without_dates_has_winter_time_in_january() {
+    let repo = Repo::new();
+    // The second has no zone file on any system.
+    for zone in ["PST8PDT", "XST8XDT"] {
+        let next = |after| {
+            repo.call("cron next @daily --after")
+                .args([after])
+                .env("TZ", zone)
+                .run()
+        };
+        assert_eq!(next("2020-01-04T12:00:00Z"), "2020-01-05T00:00:00-08:00\n");
+        assert_eq!(next("2020-07-04T12:00:00Z"), "2020-07-05T00:00:00-07:00\n");
+    }
+}
+
+#[test]
+fn the_systems_zone_files_give_past_clock_changes() {
+    let repo = Repo::new();
+    for (zone, after, fire) in [
+        (
+            "America/New_York",
+            "2006-04-01T12:00:00Z",
+            "2006-04-02T03:00:00-04:00",
+        ),
+        (
+            "Europe/Berlin",
+            "2020-03-28T12:00:00Z",
+            "2020-03-29T03:00:00+02:00",
+        ),
+        (
+            "Asia/Kathmandu",
+            "2020-01-01T12:00:00Z",
+            "2020-01-02T02:30:00+05:45",
+        ),
+    ] {
+        if std::path::Path::new("/usr/share/zoneinfo")
+            .join(zone)
+            .exists()
+        {
+            let next = repo.call("cron next --after").args([after, "30 2 * * *"]);
+            assert_eq!(next.env("TZ", zone).run(), format!("{fire}\n"));
+        }
+    }
+}
+
+#[test]
+fn doctor_shows_the_zone_in_use() {
+    let repo = Repo::new();
+    let doctor = |zone| {
+        repo.call("doctor")
+            .at("2020-01-04T12:00:00Z")
+            .env("TZ", zone)
+            .finish()
+            .stdout
+    };
+    has(
+        &doctor("PST8PDT"),
+        &["time zone: PST8PDT, where it is 2020-01-04T04:00:00-08:00\n"],
+    );
+    has(
+        &doctor("Mars/Olympus"),
+        &["time zone: UTC, because TZ=\"Mars/Olympus\" was not found"],
+    );
+}
