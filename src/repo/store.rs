@@ -183,12 +183,14 @@ impl Store {
 
     /// How to leave `work/routines/`, while that is the state folder.
     pub fn moving_advice(&self) -> Option<String> {
-        (is_absent(&self.path) && self.work_folder().is_some()).then(|| {
-            format!(
-                "{WORK_FOLDER} is in use, where packaging tools and linters can trip over it; \
-                 to move it, run `mv {WORK_FOLDER} {STATE_FOLDER}` in the project's top folder while no run is going"
-            )
-        })
+        // Moved along, tracked files would be believed.
+        if !is_absent(&self.path) || !self.work_folder()?.tracked_paths().is_empty() {
+            return None;
+        }
+        Some(format!(
+            "{WORK_FOLDER} is in use, where packaging tools and linters can trip over it; \
+             to move it, run `mv {WORK_FOLDER} {STATE_FOLDER}` while no run is going"
+        ))
     }
 
     fn folder_at(&self, path: &Path) -> Folder {

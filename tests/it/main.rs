@@ -24,6 +24,7 @@ mod results;
 mod run;
 mod secrets;
 mod state;
+mod stores;
 mod streams;
 mod supervision;
 mod support;

@@ -77,12 +77,24 @@ impl<'a> Records<'a> {
         {
             return locked.read();
         }
-        folders.read()
+        self.read_unlocked(&folders)
     }
 
     /// As [`Records::read`], but nothing is moved.
     pub fn peek(&self) -> Result<Vec<Record>> {
-        self.folders()?.read()
+        self.read_unlocked(&self.folders()?)
+    }
+
+    fn read_unlocked(&self, folders: &Folders) -> Result<Vec<Record>> {
+        let records = folders.read()?;
+        // Another process may have made the repository's folder meanwhile, and moved records there.
+        if folders.home.is_none()
+            && !folders.waiting.is_empty()
+            && self.repository.open_child(self.kind)?.is_some()
+        {
+            return self.folders()?.read();
+        }
+        Ok(records)
     }
 
     /// When each folder last changed. While this stays the same, so do the records.
