@@ -7,6 +7,7 @@ use std::fs;
 use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -14,7 +15,17 @@ use std::time::{Duration, Instant};
 const PATIENCE: Duration = Duration::from_secs(20);
 const MAX_POINTER_BYTES: usize = 1 << 20;
 /// A clone mounted into a container often has another owner. Reading its index and ignore rules runs none of its programs.
-const ANY_OWNER: &str = "safe.directory=*";
+pub const ANY_OWNER: &str = "safe.directory=*";
+/// Lists a sparse index as it is, since expanding it would write objects. A folder that it leaves out ends in a slash.
+pub const LIST_SPARSE_INDEX: &[&str] = &[
+    "-c",
+    ANY_OWNER,
+    "-c",
+    "sparse.expectFilesOutsideOfPatterns=true",
+    "ls-files",
+    "-z",
+    "--sparse",
+];
 
 /// What `git rev-parse --local-env-vars` lists, less the numbered configuration. They point git at one repository,
 /// and a git hook that starts us has them set.
@@ -76,6 +87,25 @@ pub fn common_folder(top: &Path) -> Option<PathBuf> {
     follow(&own.join("commondir"), "").or(Some(own))
 }
 
+/// A sparse index has an empty extension called `sdir`, which at most two hashes and a few numbers follow.
+pub fn has_sparse_index(top: &Path) -> bool {
+    const MARK: &[u8] = b"sdir\0\0\0\0";
+    index_tail(top).is_some_and(|tail| tail.windows(MARK.len()).any(|bytes| bytes == MARK))
+}
+
+fn index_tail(top: &Path) -> Option<[u8; 96]> {
+    let path = own_folder(top)?.join("index");
+    let index = files::private().read(true).open(path).ok()?;
+    let mut tail = [0; 96];
+    let start = index
+        .metadata()
+        .ok()?
+        .len()
+        .checked_sub(tail.len() as u64)?;
+    index.read_exact_at(&mut tail, start).ok()?;
+    Some(tail)
+}
+
 /// The tops of the linked worktrees registered in `common_folder`.
 pub fn linked_worktrees(common_folder: &Path) -> impl Iterator<Item = PathBuf> {
     let mut tops = Vec::new();
@@ -91,6 +121,11 @@ pub fn linked_worktrees(common_folder: &Path) -> impl Iterator<Item = PathBuf> {
 
 /// Starts a git command in `folder` that only reads. [`answer`] gets what it prints.
 pub fn start(folder: &Path, arguments: &[&str]) -> io::Result<Child> {
+    command(folder, arguments).spawn()
+}
+
+/// What [`start`] starts.
+pub fn command(folder: &Path, arguments: &[&str]) -> Command {
     let mut git = Command::new("git");
     for name in REPOSITORY_VARIABLES.iter().chain(PATHSPEC_VARIABLES) {
         git.env_remove(name);
@@ -101,8 +136,8 @@ pub fn start(folder: &Path, arguments: &[&str]) -> io::Result<Child> {
         .args(arguments);
     git.stdin(Stdio::null())
         .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
+        .stderr(Stdio::null());
+    git
 }
 
 /// What git printed, if it succeeded in time.
@@ -155,5 +190,17 @@ pub fn ignores(folder: &Path, path: &str) -> bool {
 /// What the checkout at `top` tracks at or below `path`, in any case: names from `top` that end in NUL.
 pub fn list_tracked(top: &Path, path: &str) -> Option<Vec<u8>> {
     let pathspec = format!(":(icase,literal){path}");
-    answer(start(top, &["-c", ANY_OWNER, "ls-files", "-z", "--", &pathspec]).ok()?)
+    let listing = if has_sparse_index(top) {
+        LIST_SPARSE_INDEX
+    } else {
+        &[
+            "-c",
+            ANY_OWNER,
+            "-c",
+            "index.sparse=false",
+            "ls-files",
+            "-z",
+        ]
+    };
+    answer(command(top, listing).args(["--", &pathspec]).spawn().ok()?)
 }

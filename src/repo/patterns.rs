@@ -111,7 +111,7 @@ impl Inputs {
 }
 
 /// Whether `path` is `folder` or lies in it.
-pub(super) fn is_within(path: &[u8], folder: &[u8]) -> bool {
+fn is_within(path: &[u8], folder: &[u8]) -> bool {
     matches!(path.strip_prefix(folder), Some([] | [b'/', ..]))
 }
 
@@ -359,3 +359,6 @@ fn is_in_class(name: &[u8], byte: u8) -> Option<bool> {
         _ => return None,
     })
 }
+
+#[cfg(test)]
+mod tests;

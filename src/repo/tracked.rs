@@ -76,7 +76,7 @@ fn listed(top: &Path, folder: &Path) -> Vec<PathBuf> {
     let listing = cached_listing(top, &inside.to_string_lossy()).unwrap_or_default();
     let mut paths = Vec::new();
     for name in listing.split(|byte| *byte == 0) {
-        if !name.is_empty() {
+        if !name.is_empty() && !name.ends_with(b"/") {
             paths.push(top.join(OsStr::from_bytes(name)));
         }
     }

@@ -15,7 +15,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 /// A larger file stands by its stat data.
 const LARGEST_READ: u64 = 64 << 20;
-pub const SECOND: i64 = 1_000_000_000;
+const SECOND: i64 = 1_000_000_000;
+/// How long a removed file is remembered, so that a run that began before its removal learns of it.
+const REMOVAL_MEMORY: i64 = 24 * 3600 * SECOND;
 /// Well over a tick of any clock that gives fractions of a second.
 const REST: i64 = SECOND / 10;
 
@@ -69,17 +71,29 @@ impl Disk<'_> {
         }
     }
 
-    pub fn is_missing(&self, path: &CStr) -> bool {
-        stat_at(&self.folder, path).is_err_and(|error| is_missing(&error))
+    /// What is worth remembering of a file that git no longer lists.
+    pub fn recent_removal(&self, path: &CStr, earlier: Option<Seen>) -> Option<Seen> {
+        let is_gone = earlier.is_some() && stat_at(&self.folder, path).is_err();
+        let seen = is_gone.then(|| self.missing(path, earlier))?;
+        (seen.changed > nanoseconds(SystemTime::now()) - REMOVAL_MEMORY).then_some(seen)
     }
 
-    pub fn examine(&mut self, path: &CStr) -> Seen {
+    pub fn examine(&mut self, path: &CStr, earlier: Option<Seen>) -> Seen {
         let mut hasher = DefaultHasher::new();
         hasher.write(path.to_bytes_with_nul());
         let stat = match stat_at(&self.folder, path) {
-            Ok(stat) if stat.kind == Kind::Folder => return Seen::missing(stat.changed),
-            Ok(stat) => stat,
-            Err(error) => return self.out_of_reach(path, &error, hasher),
+            Ok(stat) if stat.kind != Kind::Folder => stat,
+            // In a folder that we may not enter, a file stands by that folder's ctime.
+            Err(error) if !is_missing(&error) => {
+                let changed = self.nearest_folder_change(path);
+                hasher.write_i64(changed);
+                return Seen {
+                    content: hasher.finish().max(1),
+                    stamp: 0,
+                    changed,
+                };
+            }
+            _ => return self.missing(path, earlier),
         };
         // The clock is read before the bytes, so that any write that they lack gets a later ctime.
         let now = nanoseconds(SystemTime::now());
@@ -114,22 +128,18 @@ impl Disk<'_> {
         Ok(())
     }
 
-    /// A file that is gone, or lies in a folder that we may not enter. The nearest folder tells what can be told.
-    fn out_of_reach(&self, path: &CStr, error: &io::Error, mut hasher: DefaultHasher) -> Seen {
-        let changed = self.nearest_folder_change(path.to_bytes());
-        if is_missing(error) {
-            return Seen::missing(changed);
-        }
-        hasher.write_i64(changed);
-        Seen {
-            content: hasher.finish().max(1),
-            stamp: 0,
-            changed,
+    fn missing(&self, path: &CStr, earlier: Option<Seen>) -> Seen {
+        match earlier {
+            Some(seen) if !seen.exists() => seen,
+            _ => Seen {
+                changed: self.nearest_folder_change(path),
+                ..Seen::default()
+            },
         }
     }
 
-    fn nearest_folder_change(&self, path: &[u8]) -> i64 {
-        let from_root = Path::new(".").join(OsStr::from_bytes(path));
+    fn nearest_folder_change(&self, path: &CStr) -> i64 {
+        let from_root = Path::new(".").join(OsStr::from_bytes(path.to_bytes()));
         for folder in from_root.ancestors().skip(1) {
             let name = CString::new(folder.as_os_str().as_bytes()).unwrap_or_default();
             if let Ok(stat) = stat_at(&self.folder, &name) {
@@ -137,15 +147,6 @@ impl Disk<'_> {
             }
         }
         0
-    }
-}
-
-impl Seen {
-    fn missing(changed: i64) -> Seen {
-        Seen {
-            changed,
-            ..Seen::default()
-        }
     }
 }
 

@@ -2,19 +2,18 @@
 //!
 //! A row is current only after its file was stat'ed in this look. The cache saves reading, and decides nothing else.
 
-use super::disk::{Disk, SECOND, nanoseconds};
+use super::disk::Disk;
 use super::listing::{Listed, Listing};
 use super::table::Table;
 use super::{Cache, Unknown};
-use crate::repo::patterns::{Inputs, is_within};
+use crate::repo::patterns::Inputs;
 use crate::repo::{Project, git};
 use std::os::unix::ffi::OsStrExt;
-use std::time::{Instant, SystemTime};
+use std::path::Path;
+use std::time::Instant;
 
 const CACHE_FILE: &str = "content";
 const LARGEST_CACHE: usize = 512 << 20;
-/// How long a removed file is remembered, so that a run that began before its removal learns of it.
-const REMOVAL_MEMORY: i64 = 24 * 3600 * SECOND;
 /// So many stats take less time than git needs to fill its pipe.
 const STATS_BETWEEN_READS: usize = 128;
 
@@ -23,8 +22,6 @@ struct Look<'a> {
     inputs: &'a [&'a Inputs],
     deadline: Instant,
     disk: Disk<'a>,
-    /// The path from the root, if the state folder lies below it.
-    state_folder: Option<Vec<u8>>,
     table: Table,
     differs_from_cache: bool,
 }
@@ -43,7 +40,6 @@ pub fn look(
         inputs,
         deadline,
         disk: Disk::open(project.root()).map_err(|_| Unknown::GitRefused)?,
-        state_folder: state_folder(project),
         table: load_cache(project).unwrap_or_default(),
         differs_from_cache: false,
     };
@@ -63,6 +59,7 @@ fn load_cache(project: &Project) -> Option<Table> {
     Table::decode(folder.read(CACHE_FILE, LARGEST_CACHE).ok()??)
 }
 
+/// The path from the root, if the state folder lies below it.
 fn state_folder(project: &Project) -> Option<Vec<u8>> {
     let real = project.store.path().canonicalize().ok()?;
     let inside = real.strip_prefix(project.root()).ok()?;
@@ -72,16 +69,20 @@ fn state_folder(project: &Project) -> Option<Vec<u8>> {
 impl Look<'_> {
     fn complete(&mut self, mut listing: Listing) -> Result<(), Unknown> {
         self.confirm_remembered(&mut listing)?;
-        let listed = listing.finish(self.deadline)?;
+        let mut listed = listing.finish(self.deadline)?;
         let is_empty = listed.files.is_empty() && listed.repositories.is_empty();
         if is_empty && !git::is_top(self.project.root()) {
             return Err(Unknown::Ignored);
         }
-        let files = self.with_inner_repositories(listed)?;
-        self.table.list(&files);
-        drop(files);
-        self.unlist_state_folder();
-        self.examine_the_rest()
+        loop {
+            self.list(listed)?;
+            listed = Listed::default();
+            listed.repositories = self.examine_the_rest()?;
+            if listed.repositories.is_empty() {
+                self.table.unlist_below_files();
+                return Ok(());
+            }
+        }
     }
 
     fn check_time(&self) -> Result<(), Unknown> {
@@ -112,15 +113,20 @@ impl Look<'_> {
         Ok(())
     }
 
-    /// The listed files, and those of submodules and nested repositories at any depth.
-    fn with_inner_repositories(&self, listed: Listed) -> Result<Vec<u8>, Unknown> {
+    /// Marks the listed files in the table, with those of submodules and nested repositories at any depth.
+    fn list(&mut self, listed: Listed) -> Result<(), Unknown> {
         let mut files = listed.files;
         let mut waiting = listed.repositories;
         while let Some(folder) = waiting.pop() {
-            if !self.should_enter(&folder) {
+            if !self.inputs.iter().any(|inputs| inputs.may_reach(&folder)) {
                 continue;
             }
-            let inner = Listing::start(&self.disk.full_path(&folder))?.finish(self.deadline)?;
+            let top = self.disk.full_path(&folder);
+            if top.symlink_metadata().is_ok_and(|about| !about.is_dir()) {
+                files.extend([&folder[..], b"\0"].concat());
+                continue;
+            }
+            let inner = self.list_inner(&top)?;
             for path in inner.files.split_inclusive(|byte| *byte == 0) {
                 files.extend([&folder[..], b"/", path].concat());
             }
@@ -128,57 +134,58 @@ impl Look<'_> {
                 waiting.push([&folder[..], b"/", &path].concat());
             }
         }
-        Ok(files)
-    }
-
-    fn should_enter(&self, folder: &[u8]) -> bool {
-        let top = self.disk.full_path(folder);
-        let is_wanted = self.inputs.iter().any(|inputs| inputs.may_reach(folder));
-        if !is_wanted || top.is_symlink() || !git::is_top(&top) {
-            return false;
+        self.table.list(&files);
+        if let Some(folder) = state_folder(self.project) {
+            self.table.unlist_folder(&folder);
         }
-        // Another worktree of this repository has results of its own.
-        git::common_folder(&top) != git::top(self.project.root()).and_then(git::common_folder)
+        Ok(())
     }
 
-    fn unlist_state_folder(&mut self) {
-        let Some(folder) = &self.state_folder else {
-            return;
-        };
-        let first = self.table.position(&[folder, &b"/"[..]].concat());
-        for index in first..self.table.rows.len() {
-            if !is_within(self.table.path(&self.table.rows[index]), folder) {
-                break;
+    /// What lies in a folder that the outer repository takes for another one.
+    fn list_inner(&self, top: &Path) -> Result<Listed, Unknown> {
+        if git::is_top(top) {
+            // Another worktree of this repository has results of its own.
+            let ours = git::top(self.project.root()).and_then(git::common_folder);
+            if git::common_folder(top) == ours {
+                return Ok(Listed::default());
             }
-            self.table.rows[index].is_listed = false;
+            let listed = Listing::start(top)?.finish(self.deadline)?;
+            // Where `.git` is no repository, the outer one answers, and names only the submodule itself.
+            if listed.repositories != [b"./"] {
+                return Ok(listed);
+            }
         }
+        // A submodule that is not checked out is nearly always empty.
+        if !top.read_dir().is_ok_and(|names| names.count() > 0) {
+            return Ok(Listed::default());
+        }
+        Listing::walk(top)?.finish(self.deadline)
     }
 
-    fn examine_the_rest(&mut self) -> Result<(), Unknown> {
-        let long_ago = nanoseconds(SystemTime::now()) - REMOVAL_MEMORY;
+    /// Makes every wanted row current. Returns the repositories that stand where git tracks a file.
+    fn examine_the_rest(&mut self) -> Result<Vec<Vec<u8>>, Unknown> {
+        let mut repositories = Vec::new();
         for index in 0..self.table.rows.len() {
             let row = &self.table.rows[index];
-            let is_settled = row.is_current && row.is_listed;
-            if is_settled || !self.is_wanted(self.table.path(row)) {
+            let path = self.table.path(row);
+            if (row.is_current && row.is_listed) || !self.is_wanted(path) {
                 continue;
             }
             self.check_time()?;
-            let path = self.table.c_path(row);
             let seen = if row.is_listed {
-                Some(self.disk.examine(path))
-            } else if row.is_current {
-                row.seen
-                    .filter(|seen| !seen.exists() && seen.changed > long_ago)
-            } else if row.seen.is_some() && self.disk.is_missing(path) {
-                Some(self.disk.examine(path))
+                let seen = self.disk.examine(self.table.c_path(row), row.seen);
+                if !seen.exists() && git::is_top(&self.disk.full_path(path)) {
+                    repositories.push(path.to_vec());
+                }
+                Some(seen)
             } else {
-                None
+                self.disk.recent_removal(self.table.c_path(row), row.seen)
             };
             let row = &mut self.table.rows[index];
             self.differs_from_cache |= row.seen != seen;
             row.seen = seen;
-            row.is_current = true;
+            row.is_current = seen.is_some();
         }
-        Ok(())
+        Ok(repositories)
     }
 }

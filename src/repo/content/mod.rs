@@ -6,7 +6,11 @@
 mod disk;
 mod listing;
 mod look;
+#[cfg(test)]
+pub(super) mod scratch;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use super::Project;
 use super::patterns::Inputs;

@@ -49,13 +49,37 @@ impl Table {
     }
 
     /// The index of the first row whose path is not before `path`.
-    pub fn position(&self, path: &[u8]) -> usize {
+    fn position(&self, path: &[u8]) -> usize {
         self.rows.partition_point(|row| self.path(row) < path)
     }
 
     pub fn find(&self, path: &[u8]) -> Option<&Row> {
         let row = self.rows.get(self.position(path))?;
         (self.path(row) == path).then_some(row)
+    }
+
+    pub fn unlist_folder(&mut self, folder: &[u8]) {
+        let prefix = [folder, b"/"].concat();
+        for index in self.position(&prefix)..self.rows.len() {
+            if !self.path(&self.rows[index]).starts_with(&prefix) {
+                break;
+            }
+            self.rows[index].is_listed = false;
+        }
+    }
+
+    /// Where a symlink has replaced a tracked folder, git lists both it and the files that are gone.
+    pub fn unlist_below_files(&mut self) {
+        for next in 1..self.rows.len() {
+            let row = &self.rows[next - 1];
+            let path = self.path(row);
+            if self.path(&self.rows[next]).starts_with(path)
+                && row.is_current
+                && row.seen.is_some_and(|seen| seen.exists())
+            {
+                self.unlist_folder(&Vec::from(path));
+            }
+        }
     }
 
     /// Marks the NUL-terminated `paths` as listed, and adds rows for those that are new.
