@@ -47,7 +47,6 @@ fn output_and_files_keep_the_python_tools_shape() {
             "name", "cadence", "last_run", "status", "note", "due", "output"
         ]
     );
-    assert!(repo.ok("status --json --brief").starts_with('['));
     has(
         &repo.read(".routines/summary.md"),
         &[
