@@ -94,10 +94,13 @@ impl Inputs {
     }
 
     /// The patterns without `!` that match none of `paths`.
-    pub(super) fn unmatched(&self, paths: &[&[u8]]) -> Vec<String> {
+    pub(super) fn unmatched<'a>(
+        &self,
+        paths: impl Iterator<Item = &'a [u8]> + Clone,
+    ) -> Vec<String> {
         let mut unmatched = Vec::new();
         for (pattern, text) in self.patterns.iter().zip(&self.written) {
-            if !pattern.is_negated && !paths.iter().any(|path| pattern.matches(path)) {
+            if !pattern.is_negated && !paths.clone().any(|path| pattern.matches(path)) {
                 unmatched.push(text.clone());
             }
         }

@@ -4,7 +4,7 @@ use super::check;
 use std::ffi::CStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, FromRawFd};
 
 /// What is at a path. A symlink is not followed.
 #[derive(Clone, Copy, Debug, PartialEq, Hash)]
@@ -25,6 +25,16 @@ pub struct Stat {
     pub modified: i64,
     /// The ctime, which no program can set back.
     pub changed: i64,
+}
+
+/// Opens the folder at `path` in `folder`. Nothing else is opened, so a named pipe cannot make it wait.
+pub fn open_folder_at(folder: &File, path: &CStr) -> io::Result<File> {
+    let flags = libc::O_RDONLY | libc::O_DIRECTORY | libc::O_CLOEXEC;
+    // SAFETY: `path` is a C string, and the descriptor is new.
+    unsafe {
+        let descriptor = check(libc::openat(folder.as_raw_fd(), path.as_ptr(), flags))?;
+        Ok(File::from_raw_fd(descriptor))
+    }
 }
 
 /// `lstat` of `path` in `folder`.

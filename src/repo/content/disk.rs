@@ -4,7 +4,7 @@
 //! of the file system's clock would leave them as they were.
 
 use crate::sys::files;
-use crate::sys::stat::{Kind, Stat, stat_at};
+use crate::sys::stat::{Kind, Stat, open_folder_at, stat_at};
 use std::ffi::{CStr, CString, OsStr};
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -47,6 +47,8 @@ impl Seen {
 pub struct Disk<'a> {
     root: &'a Path,
     folder: File,
+    /// The folder of the last file that was confirmed, since the next is usually beside it.
+    nearby: Option<(CString, File)>,
     buffer: Vec<u8>,
 }
 
@@ -55,6 +57,7 @@ impl Disk<'_> {
         Ok(Disk {
             root,
             folder: File::open(root)?,
+            nearby: None,
             buffer: vec![0; 32 << 10],
         })
     }
@@ -64,11 +67,28 @@ impl Disk<'_> {
     }
 
     /// Whether the stat data alone show that `seen` still holds.
-    pub fn confirms(&self, path: &CStr, seen: &Seen) -> bool {
-        match stat_at(&self.folder, path) {
+    pub fn confirms(&mut self, path: &CStr, seen: &Seen) -> bool {
+        match self.stat_nearby(path) {
             Ok(stat) => seen.stamp == stamp(&stat),
             Err(error) => is_missing(&error) && !seen.exists(),
         }
+    }
+
+    /// Spares the kernel the walk down to the same folder for each of its files.
+    fn stat_nearby(&mut self, path: &CStr) -> io::Result<Stat> {
+        let bytes = path.to_bytes();
+        let Some(slash) = bytes.iter().rposition(|byte| *byte == b'/') else {
+            return stat_at(&self.folder, path);
+        };
+        let folder = match &mut self.nearby {
+            Some((name, folder)) if name.as_bytes() == &bytes[..slash] => folder,
+            nearby => {
+                let name = CString::new(&bytes[..slash])?;
+                let folder = open_folder_at(&self.folder, &name)?;
+                &nearby.insert((name, folder)).1
+            }
+        };
+        stat_at(folder, &path[slash + 1..])
     }
 
     /// What is worth remembering of a file that git no longer lists.

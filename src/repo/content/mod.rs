@@ -93,13 +93,9 @@ impl Snapshot {
 
     /// The patterns without `!` that match no file.
     pub fn unmatched(&self, inputs: &Inputs) -> Vec<String> {
-        let mut paths = Vec::new();
-        for row in &self.table.rows {
-            if self.content(row).is_some() {
-                paths.push(self.table.path(row));
-            }
-        }
-        inputs.unmatched(&paths)
+        let rows = self.table.rows.iter();
+        let files = rows.filter(|row| self.content(row).is_some());
+        inputs.unmatched(files.map(|row| self.table.path(row)))
     }
 
     /// The paths that differ from `earlier`, were added or were removed, in order.
