@@ -116,8 +116,7 @@ impl Disk<'_> {
             _ => return self.missing(path, earlier),
         };
         // The clock is read before the bytes, so that any write that they lack gets a later ctime.
-        let now = nanoseconds(SystemTime::now());
-        let is_at_rest = now.abs_diff(stat.changed) > (REST + rounding(stat.changed)) as u64;
+        let is_at_rest = is_at_rest(stat.changed, nanoseconds(SystemTime::now()));
 
         stat.kind.hash(&mut hasher);
         let is_large = stat.size > LARGEST_READ;
@@ -184,6 +183,11 @@ fn stamp(stat: &Stat) -> u64 {
     hasher.finish().max(1)
 }
 
+/// Whether a write at `now` would give a file another ctime. One that lies ahead comes from a clock that was set back.
+fn is_at_rest(changed: i64, now: i64) -> bool {
+    now.abs_diff(changed) > (REST + rounding(changed)) as u64
+}
+
 /// How far a file's time may have been rounded down. Some file systems keep only whole, or even, seconds.
 fn rounding(time: i64) -> i64 {
     if time % SECOND == 0 { 2 * SECOND } else { 0 }
@@ -193,4 +197,27 @@ fn rounding(time: i64) -> i64 {
 pub fn nanoseconds(time: SystemTime) -> i64 {
     let since_1970 = time.duration_since(UNIX_EPOCH).unwrap_or_default();
     since_1970.as_nanos() as i64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_at_rest_once_its_clock_has_ticked() {
+        // The ctime and the present, in milliseconds.
+        let cases = [
+            (10_500, 10_500, false),
+            (10_500, 10_510, false),
+            (10_500, 10_490, false),
+            (10_500, 10_700, true),
+            (10_500, 5_000, true),
+            (10_000, 11_999, false),
+            (10_000, 12_200, true),
+        ];
+        for (changed, now, expected) in cases {
+            let found = is_at_rest(changed * 1_000_000, now * 1_000_000);
+            assert_eq!(found, expected, "{changed} {now}");
+        }
+    }
 }
