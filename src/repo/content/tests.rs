@@ -203,3 +203,14 @@ fn a_sparse_index_gains_no_objects() {
     assert_eq!(outside, ["out/a", "out/b"]);
     assert_eq!(scratch.shell("git count-objects"), objects);
 }
+
+#[test]
+fn a_pattern_reaches_into_a_submodule_that_it_does_not_name() {
+    let inner = format!("git init -q lib; cd lib; echo 1 >a.py; {COMMIT}; cd ..");
+    let scratch = Scratch::new("reach", &format!("{inner}; {COMMIT}"));
+    let inputs = only(&["*.py"]);
+    let before = scratch.look_at(&inputs);
+    scratch.shell("echo 2 >lib/a.py");
+    let changed = scratch.look_at(&inputs).changed_since(&before, &inputs);
+    assert_eq!(changed, ["lib/a.py"]);
+}
