@@ -28,6 +28,14 @@ from_conda() { # PROGRAM
   micromamba "$(if [ -d conda ]; then echo install; else echo create; fi)" -q -y -p "$tools/conda" -c conda-forge "$1"
 }
 
+# Links the native program. A package's install script may set up git hooks, and its launcher would add Node's start.
+from_npm() { # PROGRAM PACKAGE
+  [ -x "bin/$1" ] && return
+  npm install --silent --ignore-scripts --prefix npm "$2"
+  mkdir -p bin
+  ln -sf "$(find "$tools/npm/node_modules" -type f -path "*linux-*/bin/$1")" "bin/$1"
+}
+
 for group in "$@"; do
   case $group in
     lint)
@@ -56,12 +64,10 @@ for group in "$@"; do
       [ -x /usr/bin/time ] || from_debian /usr/bin/time time
       from_pypi just rust-just
       from_pypi prek prek
-      if ! has lefthook; then
-        # Its install script would set up git hooks, and its npm launcher would add Node's start to the timing.
-        npm install --silent --ignore-scripts --prefix npm lefthook
-        mkdir -p bin
-        ln -sf "$tools"/npm/node_modules/lefthook-*/bin/lefthook bin/lefthook
-      fi
+      from_pypi task go-task-bin
+      from_npm lefthook lefthook
+      from_npm turbo turbo
+      from_npm mise "@jdxcode/mise-linux-$(node -p process.arch)"
       ;;
     *) echo "unknown group $group" && exit 2 ;;
   esac

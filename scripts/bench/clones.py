@@ -4,6 +4,8 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from timing import Job
@@ -55,6 +57,21 @@ class Clone:
     def ours(self, words: str, *more: str) -> Job:
         payload = {"session_id": "bench", "cwd": str(self.root), "source": "startup", "prompt": "Carry on"}
         return Job([self.binary, *words.split(), *more], self.root, self.env, json.dumps(payload).encode())
+
+    def hook(self, event: str, program: str) -> Job:
+        """The shell command that `init` gave Claude Code for `event`, with `program` as the `routines` on PATH."""
+        hooks = json.loads((self.root / ".claude/settings.json").read_text())["hooks"]
+        commands = [hook["command"] for groups in hooks.values() for group in groups for hook in group["hooks"]]
+        command = next(command for command in commands if f"hook claude {event}" in command)
+        folder = Path(tempfile.mkdtemp(dir=self.root.parent))
+        (folder / "routines").symlink_to(program)
+        env = self.env | {"PATH": f"{folder}:{self.env['PATH']}", "CLAUDE_PROJECT_DIR": str(self.root)}
+        return replace(self.ours(""), argv=["/bin/sh", "-c", command], env=env)
+
+    def install_hooks(self) -> None:
+        """With the binary on PATH, so that hooks call it by name."""
+        env = self.env | {"PATH": f"{Path(self.binary).parent}:{self.env['PATH']}"}
+        replace(self.ours("init --agent claude"), env=env).once()
 
     def peer(self, words: str) -> Job:
         program, *arguments = words.split()

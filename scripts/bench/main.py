@@ -10,11 +10,12 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import unchanged
 from clones import Clone
 from timing import Job, medians
 
 YEAR_MS = 365 * 86_400_000
-IDLE = ["hook claude start", "hook claude prompt", "hook claude stop", "status --brief", "status", "run --due"]
+SECTIONS = ["checks", "idle", "unchanged", "growth", "cron", "commands", "files"]
 # A usual check prints a few hundred bytes, which the state then holds.
 CHATTY = ["seq", "-f", "line %g of the check's usual output", "10"]
 
@@ -37,21 +38,36 @@ class Bench:
 
     def idle(self) -> None:
         clone = self.clone(8, CHATTY)
-        clone.ours("run").once()
-        jobs = {words: clone.ours(words) for words in IDLE}
         wordy = self.clone(8, ["seq", "-f", "x" * 99 + "%g", "60"])
-        for _ in range(10):
-            wordy.ours("run").once()
-        jobs["start, fullest state"] = wordy.ours("hook claude start")
-        times = medians({"empty": replace(clone.ours(""), argv=[self.empty])} | jobs, 1000)
+        for each, runs in ((clone, 1), (wordy, 10)):
+            each.install_hooks()
+            for _ in range(runs):
+                each.ours("run").once()
+
+        print("idle hooks, through their installed shell command (goal 1.5x):")
+        cases = {event: (clone, event) for event in ("start", "prompt", "stop")}
+        for name, (each, event) in (cases | {"start, fullest state": (wordy, "start")}).items():
+            self.beside_empty(name, each.hook(event, self.binary), each.hook(event, self.empty))
+        print("idle commands, started directly:")
+        for words in ("status --brief", "status", "run --due"):
+            self.beside_empty(words, clone.ours(words), replace(clone.ours(""), argv=[self.empty]))
         peers = {words: clone.peer(words) for words in ("just --list", "prek list")}
-        beside = medians(peers | jobs, 100)
-        print(f"idle: empty program {times['empty']:.3f} ms; " + ", ".join(f"{w} {beside[w]:.2f} ms" for w in peers))
-        for words, job in jobs.items():
-            print(
-                f"  {words:20} {times[words]:.3f} ms, {times[words] / times['empty']:.2f}x empty, "
-                f"{beside['just --list'] / beside[words]:.1f}x faster than just, peak {job.peak_mb():.1f} MB"
-            )
+        for words, elapsed in medians(peers, 100).items():
+            print(f"  {words:20} {elapsed:.3f} ms")
+
+    def beside_empty(self, name: str, ours: Job, empty: Job) -> None:
+        times = medians({"ours": ours, "empty": empty}, 1000)
+        print(
+            f"  {name:20} {times['ours']:.3f} ms, {times['ours'] / times['empty']:.2f}x the empty program's "
+            f"{times['empty']:.3f} ms, peak {ours.peak_mb():.1f} MB"
+        )
+
+    def unchanged(self) -> None:
+        unchanged.beside_peers(self.clone(0), 2000, 40)
+        unchanged.beside_peers(self.clone(0), 50_000, 11)
+        unchanged.memory(self.clone(0))
+        unchanged.huge_file(self.clone(0))
+        unchanged.worktrees(self.clone(0))
 
     def growth(self) -> None:
         small, large = self.clone(200, CHATTY), self.clone(2000, CHATTY)
@@ -148,7 +164,7 @@ def main() -> None:
     binary, empty = (str(Path(path).resolve()) for path in sys.argv[1:3])
     with tempfile.TemporaryDirectory() as base:
         bench = Bench(Path(base), binary, empty)
-        for section in sys.argv[3:] or ["checks", "idle", "growth", "cron", "commands", "files"]:
+        for section in sys.argv[3:] or SECTIONS:
             getattr(bench, section)()
 
 

@@ -37,6 +37,9 @@ class Job:
             raise SystemExit(f"{self.argv} in {self.folder} ended with {os.waitstatus_to_exitcode(status)}")
         return elapsed * 1000
 
+    def output(self) -> bytes:
+        return subprocess.check_output(self.argv, cwd=self.folder, env=self.env, input=self.payload)
+
     def peak_mb(self) -> float:
         # A child of this interpreter would start with the interpreter's own peak.
         done = subprocess.run(
