@@ -21,7 +21,7 @@ fi
 unset RUSTFLAGS CARGO_ENCODED_RUSTFLAGS
 flags="'--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo'"
 case $target in
-  *-musl) flags="$flags, '-Clink-arg=--no-eh-frame-hdr', '-Clink-arg=-T.cargo/no-unwind-tables.ld'" ;;
+  *-musl) flags="$flags, '--cfg=release_artifact', '-Clink-arg=--no-eh-frame-hdr', '-Clink-arg=-T.cargo/no-unwind-tables.ld'" ;;
 esac
 folder=${CARGO_TARGET_DIR:-$PWD/target}/artifacts
 cargo build --release --locked --target "$target" --target-dir "$folder" --config "target.$target.rustflags=[$flags]" >&2

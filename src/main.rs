@@ -1,5 +1,10 @@
-//! The `routines` program: the process entry point over the library.
-#![no_main]
+//! The `routines` program.
 
-#[path = "sys/entry.rs"]
-mod entry;
+#[path = "sys/startup.rs"]
+mod startup;
+
+#[forbid(unsafe_code)]
+fn main() -> std::process::ExitCode {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    routines::main(&arguments).into()
+}

@@ -1,7 +1,8 @@
-//! Keeps the stack unwinder and std's debug-information reader out of the static binary.
+//! Keeps the stack unwinder and std's debug-information reader out of the release artifacts.
 //!
 //! They would be a quarter of the file, and of no use: a panic aborts, and a stripped binary has no names to print.
 //! Once the stack walk is known to find no frames, link-time optimisation drops all that would look at them.
+//! The names are private to std, which is why the release workflow pins its toolchain.
 
 #[unsafe(no_mangle)]
 extern "C" fn _Unwind_Backtrace(_visit: *const (), _context: *mut ()) -> std::ffi::c_int {
