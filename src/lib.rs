@@ -40,6 +40,8 @@ mod hook;
 #[forbid(unsafe_code)]
 mod json;
 #[forbid(unsafe_code)]
+mod library;
+#[forbid(unsafe_code)]
 mod mcp;
 #[forbid(unsafe_code)]
 mod python_tool;
@@ -67,7 +69,7 @@ mod time;
 
 pub use cli::main;
 pub use error::{Error, ErrorKind, Result};
-pub use registry::{Cadence, Registry, Routine};
+pub use registry::{Cadence, Contents, Registry, Routine};
 pub use repo::Project;
 pub use results::outcome::{Outcome, Status};
 pub use results::state::State;

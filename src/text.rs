@@ -170,6 +170,21 @@ pub fn random_id() -> String {
     format!("{:08x}", random as u32)
 }
 
+/// `names` with commas, as many as fit in about `bytes`, and how many more there are. The first is always there.
+pub fn name_list(names: &[impl AsRef<str>], bytes: usize) -> String {
+    let mut list = String::new();
+    for (shown, name) in names.iter().map(AsRef::as_ref).enumerate() {
+        if shown == 0 {
+            list += tail(name, bytes);
+        } else if list.len() + 2 + name.len() <= bytes {
+            list.extend([", ", name]);
+        } else {
+            return format!("{list} and {} more", names.len() - shown);
+        }
+    }
+    list
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

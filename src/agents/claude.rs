@@ -24,7 +24,10 @@ pub const AGENT: Agent = Agent {
     continuation: |text| common_context(Event::Stop, text),
     is_impostor,
     discards_start: |_| false,
-    can_be_woken,
+    echoes_continuation: false,
+    person_key: Some("systemMessage"),
+    is_attended,
+    woken_process: Some("CLAUDE_PID"),
 };
 
 fn hooks(launcher: &Launcher) -> Wiring {
@@ -61,8 +64,7 @@ fn is_impostor(payload: &Payload) -> bool {
     payload.has("cursor_version") || (payload.has("timestamp") && !is_own_session())
 }
 
-/// Headless, a waiter wakes nothing and only delays the exit.
-fn can_be_woken() -> bool {
+fn is_attended(_: &Payload) -> bool {
     env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|attended| attended != "0")
         && !env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry.starts_with("sdk-"))
 }

@@ -19,7 +19,10 @@ pub const AGENT: Agent = Agent {
     continuation: block,
     is_impostor: |_| false,
     discards_start: |_| false,
-    can_be_woken: || false,
+    echoes_continuation: false,
+    person_key: Some("systemMessage"),
+    is_attended: |_| true,
+    woken_process: None,
 };
 
 fn hooks(launcher: &Launcher) -> Wiring {

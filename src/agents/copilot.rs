@@ -24,7 +24,10 @@ pub const AGENT: Agent = Agent {
     continuation: block,
     is_impostor: |_| false,
     discards_start: |_| false,
-    can_be_woken: || false,
+    echoes_continuation: true,
+    person_key: None,
+    is_attended: |_| true,
+    woken_process: None,
 };
 
 fn hooks(launcher: &Launcher) -> Wiring {

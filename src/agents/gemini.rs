@@ -24,7 +24,10 @@ pub const AGENT: Agent = Agent {
     continuation: block,
     is_impostor: |_| false,
     discards_start: |payload| payload.source() == Some("clear"),
-    can_be_woken: || false,
+    echoes_continuation: true,
+    person_key: Some("systemMessage"),
+    is_attended: |_| true,
+    woken_process: None,
 };
 
 fn settings(template: Json) -> Wiring {

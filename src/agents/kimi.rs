@@ -20,7 +20,10 @@ pub const AGENT: Agent = Agent {
     continuation: |text| object! {"hookSpecificOutput": object! {"permissionDecision": "deny", "permissionDecisionReason": text}},
     is_impostor: |_| false,
     discards_start: |_| false,
-    can_be_woken: || false,
+    echoes_continuation: false,
+    person_key: None,
+    is_attended: |_| true,
+    woken_process: None,
 };
 
 fn hooks(launcher: &Launcher) -> Wiring {

@@ -63,11 +63,25 @@ pub struct Agent {
     pub is_impostor: fn(&Payload) -> bool,
     /// Whether the answer to this start event would be discarded.
     pub discards_start: fn(&Payload) -> bool,
-    /// Whether a sleeping hook can wake it at present.
-    pub can_be_woken: fn() -> bool,
+    /// Whether it sends a continuation back as a prompt event.
+    pub echoes_continuation: bool,
+    /// The key of an answer whose text is shown to the person, and not to the model.
+    pub person_key: Option<&'static str>,
+    /// Whether a person is there. A session that gives no sign counts as attended.
+    pub is_attended: fn(&Payload) -> bool,
+    /// If a sleeping hook can wake it, the variable that names its process.
+    pub woken_process: Option<&'static str>,
 }
 
 impl Agent {
+    /// The answer that carries both parts, as far as this agent has a channel for them.
+    pub fn answer(&self, for_model: Option<Json>, for_person: Option<&str>) -> Option<Json> {
+        match self.person_key.zip(for_person) {
+            Some((key, line)) => Some(for_model.unwrap_or(object! {}).with(key, line)),
+            None => for_model,
+        }
+    }
+
     pub fn named(name: &str) -> Option<&'static Agent> {
         AGENTS.iter().copied().find(|agent| agent.name == name)
     }

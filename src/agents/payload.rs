@@ -16,17 +16,19 @@ pub struct Payload(Json);
 
 impl Payload {
     pub fn read() -> Result<Payload> {
-        let (began, mut input) = (Instant::now(), Stream::Input);
-        let (mut bytes, mut buffer) = (Vec::new(), [0; 4096]);
-        // A prompt cut by JavaScript may hold half a surrogate pair.
-        let parse = |bytes: &[u8]| json::parse_message(bytes).ok().map(|(json, _)| json);
+        let began = Instant::now();
+        let mut input = Stream::Input;
+        let mut bytes = Vec::new();
+        let mut buffer = [0; 4096];
         while let Some(left) = PATIENCE.checked_sub(began.elapsed())
             && wait_readable(&[Some(input.as_fd())], Some(left))[0]
             && let Ok(count @ 1..) = input.read(&mut buffer)
         {
             // Most payloads come in one piece, some time before the stream is closed.
-            if let Some(json) = bytes.is_empty().then(|| parse(&buffer[..count])).flatten() {
-                return Ok(Payload(json));
+            if bytes.is_empty()
+                && let Some(payload) = Payload::parse(&buffer[..count])
+            {
+                return Ok(payload);
             }
             bytes.extend(&buffer[..count]);
             if bytes.len() > MAX_BYTES {
@@ -36,9 +38,14 @@ impl Payload {
                 );
             }
         }
-        Ok(Payload(
-            parse(String::from_utf8_lossy(&bytes).as_bytes()).unwrap_or_default(),
-        ))
+        let payload = Payload::parse(String::from_utf8_lossy(&bytes).as_bytes());
+        Ok(payload.unwrap_or(Payload(Json::default())))
+    }
+
+    /// Half a surrogate pair is let through, since JavaScript may have cut a prompt there.
+    fn parse(bytes: &[u8]) -> Option<Payload> {
+        let (json, _) = json::parse_message(bytes).ok()?;
+        Some(Payload(json))
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -61,6 +68,22 @@ impl Payload {
 
     pub fn source(&self) -> Option<&str> {
         self.0.text("source")
+    }
+
+    /// Whether the session has just begun, and was not resumed or compacted.
+    pub fn is_new_session(&self) -> bool {
+        self.session().is_some() && matches!(self.source(), Some("startup" | "new"))
+    }
+
+    /// A subagent's events carry its parent's session id. Kimi Code names the parent too, as `main`.
+    pub fn is_from_subagent(&self) -> bool {
+        self.0
+            .text("agent_id")
+            .is_some_and(|id| !matches!(id, "" | "main"))
+    }
+
+    pub fn prompt(&self) -> Option<&str> {
+        self.0.text("prompt")
     }
 
     /// Whether this turn end follows one that a hook continued.

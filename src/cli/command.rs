@@ -21,6 +21,7 @@ pub enum Command<'a> {
     Log {
         name: &'a str,
     },
+    Snooze(SnoozeArgs<'a>),
     CheckHandoff(Thresholds),
     CronCreate(CreateArgs<'a>),
     CronList(Format),
@@ -81,6 +82,13 @@ pub struct RunArgs {
     pub title: String,
 }
 
+pub struct SnoozeArgs<'a> {
+    pub name: &'a str,
+    /// In milliseconds. `None` ends the snooze.
+    pub length: Option<i64>,
+    pub reason: Option<&'a str>,
+}
+
 pub struct CreateArgs<'a> {
     pub when: When<'a>,
     pub prompt: Prompt<'a>,
@@ -105,6 +113,7 @@ pub struct HookArgs {
     pub agent: &'static Agent,
     pub event: Event,
     pub is_user_level: bool,
+    pub wait: Option<Duration>,
 }
 
 /// Where to act: the options that every command takes.

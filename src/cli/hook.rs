@@ -10,8 +10,9 @@ pub fn hook(place: &Place, args: &HookArgs) -> Result<Ending> {
         agent: args.agent,
         event: args.event,
         is_user_level: args.is_user_level,
+        wait: args.wait,
         folder: place.folder.clone(),
-        adjust: &|project| Ok(place.adjust(project)),
+        adjust: &|project| place.adjust(project),
     };
     let must_wake = hook.answer()?;
     Ok(if must_wake {

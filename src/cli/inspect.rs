@@ -13,12 +13,12 @@ use crate::report::brief;
 use crate::report::overview::Overview;
 use crate::results::log;
 use crate::results::state::State;
-use crate::run::Selection;
 use crate::text::{one_line, visible};
 use crate::time::Time;
 
 pub fn list(project: &Project, format: Format) -> Result<Ending> {
-    let routines = Registry::load(project)?.routines;
+    let registry = Registry::load(project)?;
+    let routines = &registry.routines;
     let text = match format {
         Format::Json => Json::list(routines.iter().map(routine_json)).pretty(),
         Format::Text => routines.iter().map(routine_lines).collect(),
@@ -30,8 +30,10 @@ pub fn due(project: &Project, format: Format) -> Result<Ending> {
     let registry = Registry::load(project)?;
     let state = load_state(project)?;
     let mut names = Vec::new();
-    for index in Selection::Due.pick(&registry, &state)? {
-        names.push(registry.routines[index].name.as_str());
+    for row in Overview::live(project, &registry, &state, Time::now()?).rows {
+        if row.is_due() {
+            names.push(row.name());
+        }
     }
     let text = match format {
         Format::Json => Json::list(names).line(),
@@ -44,11 +46,11 @@ pub fn due(project: &Project, format: Format) -> Result<Ending> {
 pub fn status(project: &Project, view: StatusView) -> Result<Ending> {
     let registry = Registry::load(project)?;
     let state = load_state(project)?;
-    let overview = Overview::live(project, &registry, &state)?;
+    let overview = Overview::live(project, &registry, &state, Time::now()?);
     let text = match view {
-        StatusView::Json => report::json(&overview).pretty(),
-        StatusView::Brief => brief::plain(&overview) + "\n",
-        StatusView::Table => report::table(&overview, console::painter()),
+        StatusView::Json => report::status_json::list(&overview).pretty(),
+        StatusView::Brief => brief::text(&overview) + "\n",
+        StatusView::Table => report::table::text(&overview, console::painter()),
     };
     console::answer(&text)
 }
@@ -57,11 +59,11 @@ pub fn log(project: &Project, name: &str) -> Result<Ending> {
     let registry = Registry::load(project)?;
     let state = load_state(project)?;
     // Refuses a name that the registry lacks, with the nearest one.
-    registry.positions(&[name.into()])?;
+    registry.named(name)?;
     let Some(last) = state.last(name) else {
         refuse!(
             Usage,
-            "{name} has not run here; run it with `routines run --name {name}`"
+            "{name} has not run here; run it with `routines run {name}`"
         );
     };
     let mut output = visible(&log::read(project, name, last)?);
@@ -72,18 +74,25 @@ pub fn log(project: &Project, name: &str) -> Result<Ending> {
 }
 
 pub fn handoff(project: &Project, thresholds: Thresholds) -> Result<Ending> {
-    let configured = Registry::load_if_present(project)?.and_then(|registry| registry.handoff);
+    let (ending, text) = handoff_report(project, thresholds)?;
+    console::print(&text)?;
+    Ok(ending)
+}
+
+pub fn handoff_report(project: &Project, thresholds: Thresholds) -> Result<(Ending, String)> {
+    let configured =
+        Registry::load_if_present(project)?.and_then(|registry| registry.handoff.clone());
     let lines = handoff::check(project.root(), configured, thresholds, Time::now()?);
     let text: String = lines
         .iter()
         .map(|line| one_line(&line.text) + "\n")
         .collect();
-    console::print(&text)?;
-    Ok(match lines.iter().map(|line| line.verdict).max() {
+    let ending = match lines.iter().map(|line| line.verdict).max() {
         Some(Verdict::Fails) => Ending::Failed,
         Some(Verdict::NeedsALook) => Ending::NeedsALook,
         Some(Verdict::Fine) | None => Ending::Done,
-    })
+    };
+    Ok((ending, text))
 }
 
 /// Loads the results, and warns of any that are damaged.
@@ -132,6 +141,10 @@ fn routine_json(routine: &Routine) -> Json {
         "network": routine.network,
         "env": env,
         "writes": Json::list(&routine.writes),
-        "confine": routine.confine,
+        "confine": if routine.requires_confinement { Json::from("required") } else { routine.confine.into() },
+        "inputs": routine.inputs.as_ref().map(|inputs| Json::list(inputs.patterns())),
+        "cwd": routine.cwd.as_ref(),
+        "gate": routine.gate,
+        "keep_env": Json::list(&routine.keep_env),
     }
 }

@@ -4,7 +4,7 @@
 
 use super::command::{
     Command, CreateArgs, Format, HookArgs, InitArgs, NextArgs, Place, Prompt, RunArgs, Shell,
-    StatusView,
+    SnoozeArgs, StatusView,
 };
 use super::parse::Arguments;
 use crate::agents::is_session_id;
@@ -13,9 +13,10 @@ use crate::checks::handoff::Thresholds;
 use crate::cron::create::When;
 use crate::cron::expression::Expression;
 use crate::error::{Context, Result, refuse};
-use crate::run::{MAX_JOBS, Selection};
+use crate::registry::MAX_JOBS;
+use crate::run::Selection;
 use crate::setup::init;
-use crate::time::Time;
+use crate::time::{DAY, Time, parse_duration};
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -75,7 +76,7 @@ pub fn status<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {
 }
 
 pub fn run<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {
-    let names = given.texts("--name");
+    let names = [given.operands.clone(), given.texts("--name")].concat();
     let selection = if !names.is_empty() {
         Selection::Named(names.into_iter().map(String::from).collect())
     } else if given.has("--due") {
@@ -102,6 +103,27 @@ pub fn log<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {
     Ok(Command::Log {
         name: given.operands[0],
     })
+}
+
+pub fn snooze<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {
+    let typed = given.text("--for").unwrap_or("7d");
+    let Some(length) = parse_duration(typed).filter(|length| (1..=366 * DAY).contains(length))
+    else {
+        refuse!(
+            Usage,
+            "--for must be a duration such as 2h or 7d, from 1 second to 366 days, not '{typed}'"
+        );
+    };
+    let reason = given.text("--reason");
+    if reason.is_some_and(|reason| reason.len() > 1000) {
+        refuse!(Usage, "--reason must be at most 1,000 bytes");
+    }
+    let length = (!given.has("--remove")).then_some(length);
+    Ok(Command::Snooze(SnoozeArgs {
+        name: given.operands[0],
+        length,
+        reason,
+    }))
 }
 
 pub fn check_handoff<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {
@@ -193,6 +215,7 @@ pub fn hook<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {
         agent,
         event,
         is_user_level: given.has("--user"),
+        wait: seconds(given, "--wait")?,
     }))
 }
 

@@ -6,17 +6,16 @@ use super::exit::Ending;
 use crate::error::{Result, refuse};
 use crate::registry::Registry;
 use crate::repo::Project;
-use crate::report;
-use crate::report::brief;
-use crate::report::github;
 use crate::report::overview::Overview;
-use crate::results::lock;
-use crate::results::outcome::{Outcome, Status};
+use crate::report::{self, brief, github};
+use crate::results::lock::{self, Activity, Origin};
 use crate::results::state::State;
-use crate::run::background;
-use crate::run::{Event, Options, Run, Selection, Start};
+use crate::run::{Event, Host, Options, Order, Run, Selection, Start, background};
 use crate::sys::signals;
 use crate::sys::streams::Stream;
+use crate::text::visible;
+use crate::time::Time;
+use std::collections::HashSet;
 use std::io::Write;
 
 struct Runner<'a> {
@@ -25,14 +24,12 @@ struct Runner<'a> {
     registry: &'a Registry,
     options: Options,
     progress: Progress,
+    has_failed: bool,
+    /// The excerpt of each finding so far.
+    findings: String,
 }
 
-pub fn run(project: &Project, args: &RunArgs) -> Result<Ending> {
-    let options = Options {
-        jobs: args.jobs,
-        budget: args.budget,
-        owns_process: true,
-    };
+pub fn run(project: &Project, args: &RunArgs, host: Host) -> Result<Ending> {
     let registry = Registry::load(project)?;
     if args.is_strict && registry.routines.is_empty() {
         refuse!(
@@ -40,144 +37,175 @@ pub fn run(project: &Project, args: &RunArgs) -> Result<Ending> {
             "--strict would check nothing: the registry lists no routines"
         );
     }
-    Runner {
+    if args.is_background && !matches!(host, Host::Program) {
+        refuse!(
+            Usage,
+            "--background starts the routines program again, which a library's host is not"
+        );
+    }
+    let runner = Runner {
         args,
         project,
         registry: &registry,
-        options,
+        options: Options {
+            jobs: args.jobs,
+            budget: args.budget,
+        },
         progress: Progress::new(),
-    }
-    .run()
+        has_failed: false,
+        findings: String::new(),
+    };
+    runner.run(host)
 }
 
-impl Runner<'_> {
-    fn run(mut self) -> Result<Ending> {
-        let (project, registry, selection) = (self.project, self.registry, &self.args.selection);
-        // A first look without the lock, so that an idle call writes nothing.
-        let before = State::load(project)?;
-        let wanted = selection.pick(registry, &before)?;
-        let mut start = if wanted.is_empty() {
-            Start::Nothing
-        } else {
-            Run::prepare(project, registry, selection, false)?
-        };
-        if self.args.is_strict && matches!(start, Start::Busy) {
-            console::warn("waiting for another run to end");
-            start = Run::prepare(project, registry, selection, true)?;
+impl<'a> Runner<'a> {
+    fn run(mut self, host: Host) -> Result<Ending> {
+        let args = self.args;
+        let now = Time::now()?;
+        let seen = State::load(self.project)?;
+        let mut order = args
+            .selection
+            .order(self.project, self.registry, &seen, now)?;
+        order.reuses &= !args.is_strict;
+        let start = self.take_lock(&order, &seen)?;
+        if args.is_strict {
+            self.count_other_runs(&order, &start)?;
         }
-        let failed_elsewhere =
-            self.args.is_strict && self.failed_in_another_run(&wanted, &start)?;
-        let is_background = self.args.is_background;
-        let mut failed = false;
         match start {
-            Start::Ready(run) if is_background => self.detach(run)?,
-            Start::Ready(run) => failed = self.attend(run)?,
+            Start::Ready(run) if args.is_background => {
+                let names = run.names().join(", ");
+                background::start(run, &self.options, &args.title, now)?;
+                self.progress
+                    .say(&format!("routines: started in the background: {names}."));
+            }
+            Start::Ready(run) => self.attend(run, host)?,
             Start::Busy => {
-                let notice = project.show(&project.store.path().join(lock::NOTICE));
+                let notice = self
+                    .project
+                    .show(&self.project.store.path().join(lock::NOTICE));
                 self.progress.say(&format!(
                     "routines: another run is in progress ({notice}); nothing started"
                 ));
             }
-            Start::Nothing if is_background => {}
-            Start::Nothing if matches!(selection, Selection::Failed) => self
-                .progress
-                .say("routines: no recorded result needs a look"),
+            Start::Nothing if args.is_background => {}
+            Start::Nothing if matches!(args.selection, Selection::Failed) => {
+                self.progress
+                    .say("routines: no recorded result needs a look");
+            }
             Start::Nothing => self.progress.say("routines: nothing is due"),
         }
-        if is_background {
-            self.progress
-                .say(&brief::plain(&Overview::live(project, registry, &before)?));
+        if args.is_background {
+            self.progress.say(&brief::text(&Overview::live(
+                self.project,
+                self.registry,
+                &seen,
+                now,
+            )));
         }
-        Ok(if failed || failed_elsewhere {
+        Ok(if self.has_failed {
             Ending::Failed
         } else {
             Ending::Done
         })
     }
 
-    fn fails(&self, outcome: &Outcome) -> bool {
-        matches!(outcome.status, Status::Fail | Status::Timeout)
-            || (self.args.is_strict
-                && (outcome.status == Status::Attention || outcome.could_not_start))
+    /// Only `--due` and `--background` step aside for another run, and with `--strict` not even `--due`.
+    fn take_lock(&self, order: &Order, seen: &State) -> Result<Start<'a>> {
+        let start = Run::take(self.project, self.registry, order.clone(), seen, false)?;
+        let steps_aside = self.args.is_background || (order.is_for_due && !self.args.is_strict);
+        if steps_aside || !matches!(start, Start::Busy) {
+            return Ok(start);
+        }
+        let activity = Activity::of(self.project);
+        if let Some(problem) = activity.problem() {
+            console::warn(&format!("waiting: {problem}"));
+        } else if activity
+            .holder()
+            .is_some_and(|run| run.origin == Origin::Hand)
+        {
+            console::warn("waiting for another run to end");
+        }
+        Run::take(self.project, self.registry, order.clone(), seen, true)
     }
 
     /// Routines that were due a moment ago may have been run by somebody else. Their results count as ours.
-    fn failed_in_another_run(&mut self, wanted: &[usize], start: &Start) -> Result<bool> {
-        let ours: std::collections::HashSet<_> = if let Start::Ready(run) = start {
-            run.names().into_iter().collect()
-        } else {
-            Default::default()
+    fn count_other_runs(&mut self, order: &Order, start: &Start) -> Result<()> {
+        let ours: HashSet<_> = match start {
+            Start::Ready(run) => run.names().into_iter().collect(),
+            _ => HashSet::new(),
         };
-        let theirs: Vec<_> = wanted
+        let wanted = order
+            .routines
             .iter()
-            .map(|index| &self.registry.routines[*index])
+            .map(|index| &self.registry.routines[*index]);
+        let theirs: Vec<_> = wanted
             .filter(|routine| !ours.contains(routine.name.as_str()))
             .collect();
-        let state = if theirs.is_empty() {
-            State::default()
-        } else {
-            State::load(self.project)?
-        };
-        let results: Vec<_> = theirs
-            .into_iter()
-            .filter_map(|routine| Some((routine, state.last(&routine.name)?)))
-            .collect();
-        results
-            .iter()
-            .for_each(|(routine, outcome)| self.show(&Event::Finished(routine, outcome)));
-        Ok(results.iter().any(|(_, outcome)| self.fails(outcome)))
-    }
-
-    fn detach(&mut self, run: Run) -> Result<()> {
-        let names = run.names().join(", ");
-        background::start(run, &self.options, &self.args.title)?;
-        self.progress
-            .say(&format!("routines: started in the background: {names}."));
+        if theirs.is_empty() {
+            return Ok(());
+        }
+        let state = State::load(self.project)?;
+        for routine in theirs {
+            if let Some(outcome) = state.last(&routine.name) {
+                self.follow(&Event::Finished(routine, outcome));
+            }
+        }
         Ok(())
     }
 
-    /// Runs in the foreground, and says whether the run failed.
-    fn attend(&mut self, run: Run) -> Result<bool> {
-        self.progress.say(&report::opening_line(&run));
+    fn attend(&mut self, run: Run, host: Host) -> Result<()> {
+        self.progress.say(&run.opening_line());
         // Opened now, since the run blanks this variable along with the credentials.
         let step_summary = github::step_summary();
-        let (mut failed, mut any_finished) = (false, false);
-        let ended = run.execute(&self.options.clone(), &mut |event| {
-            if let Event::Finished(_, outcome) = event {
-                (failed, any_finished) = (failed || self.fails(outcome), true);
-            }
-            self.show(&event);
+        let ended = run.carry_out(&self.options.clone(), host, &mut |event| {
+            self.follow(&event)
         });
         self.progress.clear();
+        if !self.findings.is_empty() {
+            self.progress.say(&self.findings);
+        }
         let ended = ended?;
         self.progress
-            .say(&crate::text::one_line(&report::closing_line(
-                self.project.store.path(),
-            )));
+            .say(&report::closing_line(self.project.store.path()));
         if let Some(mut page) = step_summary {
-            let overview = Overview::new(self.project, self.registry, &ended.state, None)?;
-            let _ = page.write_all(report::summary(&overview).as_bytes());
+            let _ = page.write_all(ended.summary.as_bytes());
         }
         if let Some(signal) = ended.signal {
+            self.has_failed = true;
             signals::die_by(signal);
         }
-        Ok(failed || ended.signal.is_some() || (self.args.is_strict && !any_finished))
+        Ok(())
     }
 
-    fn show(&mut self, event: &Event) {
+    fn follow(&mut self, event: &Event) {
         match event {
             Event::Running(running) => self.progress.show_running(running),
             Event::Warning(warning) => console::warn(warning),
-            _ => report::event_line(event, &self.options, console::painter())
-                .iter()
-                .for_each(|line| self.progress.say(line)),
+            _ => {
+                if let Some(line) = event.line(&self.options, console::painter()) {
+                    self.progress.say(&line);
+                }
+            }
         }
-        if let Event::Finished(routine, outcome) = event
-            && let Some(annotation) = github::is_active()
-                .then(|| github::annotation(&routine.name, outcome))
-                .flatten()
-        {
-            let _ = Stream::Output.write_all(annotation.as_bytes());
+        match event {
+            Event::Left(_) => self.has_failed |= self.args.is_strict,
+            Event::Finished(routine, outcome) => {
+                self.has_failed |= outcome.fails(self.args.is_strict);
+                if outcome.status.needs_a_look() && !outcome.excerpt().is_empty() {
+                    let status = console::painter()(outcome.status);
+                    self.findings += &format!(
+                        "\n--- {} ({status}) ---\n{}\n",
+                        routine.name,
+                        visible(outcome.excerpt())
+                    );
+                }
+                if github::is_active()
+                    && let Some(annotation) = github::annotation(&routine.name, outcome)
+                {
+                    let _ = Stream::Output.write_all(annotation.as_bytes());
+                }
+            }
+            _ => {}
         }
     }
 }

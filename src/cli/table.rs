@@ -170,6 +170,11 @@ pub const COMMANDS: &[Syntax] = &[
         )
     },
     Syntax {
+        operands: &[Operand {
+            is_optional: true,
+            repeats: true,
+            ..operand("NAME", &[], "This routine, whatever else is selected")
+        }],
         flags: &[
             switch("--due", "Only those that are due"),
             switch("--ci", "Only those marked ci"),
@@ -203,6 +208,24 @@ pub const COMMANDS: &[Syntax] = &[
             "log",
             resolve::log,
             "Print a routine's last output, up to its final 1 MiB",
+        )
+    },
+    Syntax {
+        operands: &[operand("NAME", &[], "A routine")],
+        flags: &[
+            option(
+                "--for",
+                "DURATION",
+                "For how long, such as 2h or 3d (default 7d)",
+            ),
+            option("--reason", "TEXT", "Why it has to wait"),
+            switch("--remove", "End the snooze"),
+        ],
+        exclusive: &["--for", "--remove"],
+        ..command(
+            "snooze",
+            resolve::snooze,
+            "Keep a failure out of agents' sessions for a while",
         )
     },
     Syntax {
@@ -317,7 +340,14 @@ pub const COMMANDS: &[Syntax] = &[
             operand("AGENT", AGENT_NAMES, "The caller"),
             operand("EVENT", EVENT_NAMES, "What happened"),
         ],
-        flags: &[switch("--user", "Act only in trusted clones")],
+        flags: &[
+            switch("--user", "Act only in trusted clones"),
+            option(
+                "--wait",
+                "S",
+                "At stop, wait this long for gates (default 8)",
+            ),
+        ],
         ..command(
             "hook",
             resolve::hook,

@@ -8,7 +8,7 @@ use crate::repo::Project;
 use crate::sys::{process, signals};
 use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 
 const MAX_TRANSCRIPT_BYTES: usize = 8000;
 
@@ -81,7 +81,7 @@ impl Drop for PendingRun {
 
 /// Starts the routine called `name`, or else those that are due.
 fn spawn(project: &Project, name: Option<&str>) -> io::Result<(Child, PipeReader)> {
-    let mut command = Command::new(process::own_path()?);
+    let mut command = process::own_command()?;
     command.arg("-C").arg(project.root());
     command.arg("--registry").arg(&project.registry);
     if let Some(folder) = project.store.chosen_path() {

@@ -1,64 +1,41 @@
-//! The registry: which checks a repository calls for.
+//! The registry: which checks a repository calls for. A [`Registry`] can only be had by validating a file.
 
+mod fields;
 mod guard;
 pub mod program;
-pub mod validate;
+mod routine;
+mod validate;
 
-use crate::error::{Context, Error, Result};
+pub use routine::{Cadence, Routine};
+
+use crate::error::{Context, Error, Result, refuse};
 use crate::repo::Project;
 use crate::sys::files;
 use crate::{json, text};
+use std::collections::HashMap;
 
 const MAX_BYTES: usize = 8 << 20;
+/// Each job takes a descriptor, and macOS allows 256.
+pub const MAX_JOBS: usize = 128;
 
-/// A validated `docs/routines.json`.
+/// A validated `docs/routines.json`. Its fields, those of [`Contents`], can be read but not changed.
+///
+/// ```compile_fail
+/// fn rename(registry: &mut routines::Registry) {
+///     registry.routines[0].name = "../elsewhere".into();
+/// }
+/// ```
 #[derive(Debug, Clone, Default)]
-pub struct Registry {
+pub struct Registry(Contents);
+
+/// What a [`Registry`] holds.
+#[derive(Debug, Clone, Default)]
+pub struct Contents {
     /// In the order of the file.
     pub routines: Vec<Routine>,
     /// How many routines run at once.
     pub jobs: usize,
     pub(crate) handoff: Option<Handoff>,
-}
-
-/// One recurring check.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct Routine {
-    /// Unique, and safe as a file name.
-    pub name: String,
-    /// How often it is due.
-    pub cadence: Cadence,
-    /// Seconds after which it is stopped.
-    pub timeout_s: f64,
-    /// The program and its arguments, with `{python}` and `{routines}` as written.
-    pub command: Vec<String>,
-    /// Why the repository calls for it.
-    pub why: String,
-    /// Paths without which it is skipped.
-    pub requires: Vec<String>,
-    /// Whether `run --ci` runs it.
-    pub ci: bool,
-    /// Exit codes that mean attention.
-    pub attention_codes: Vec<i32>,
-    /// Whether an offline message anywhere in a failure's output means skipped.
-    pub network: bool,
-    /// Variables to add.
-    pub env: Vec<(String, String)>,
-    /// Folders in the clone that it may write.
-    pub writes: Vec<String>,
-    /// Whether it runs in the sandbox.
-    pub confine: bool,
-}
-
-/// How often a routine is due, in UTC dates.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Cadence {
-    /// On each new date.
-    #[default]
-    Daily,
-    /// Seven dates after it last completed.
-    Weekly,
 }
 
 /// What `check handoff` looks at.
@@ -68,13 +45,11 @@ pub struct Handoff {
     pub limits: Vec<(String, u64)>,
 }
 
-impl Cadence {
-    /// As the registry spells it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Cadence::Daily => "daily",
-            Cadence::Weekly => "weekly",
-        }
+impl std::ops::Deref for Registry {
+    type Target = Contents;
+
+    fn deref(&self) -> &Contents {
+        &self.0
     }
 }
 
@@ -89,69 +64,62 @@ impl Registry {
         })
     }
 
+    /// `None` only if the project has none. One that is there but out of reach is an error.
     pub(crate) fn load_if_present(project: &Project) -> Result<Option<Registry>> {
         let path = &project.registry;
         let Some(bytes) = files::read(path, MAX_BYTES).on("read the registry", path)? else {
-            return match path.read_link() {
-                Ok(target) => Err(Error::file(format!(
+            if let Ok(target) = path.read_link() {
+                refuse!(
+                    File,
                     "{} is a symlink to {}, which is missing",
                     path.display(),
                     target.display()
-                ))),
-                Err(_) => Ok(None),
-            };
+                );
+            }
+            if project.is_left_out_of_checkout(path) {
+                let place = project.show(path);
+                refuse!(
+                    File,
+                    "{place} is tracked, but this sparse checkout leaves it out; run `git sparse-checkout add docs`"
+                );
+            }
+            return Ok(None);
         };
-        validate::registry(&bytes)
-            .map(Some)
-            .map_err(|mistakes| Error::file(json::describe(&project.show(path), &bytes, mistakes)))
+        match validate::registry(&bytes) {
+            Ok(contents) => Ok(Some(Registry(contents))),
+            Err(mistakes) => Err(Error::file(json::describe(
+                &project.show(path),
+                &bytes,
+                mistakes,
+            ))),
+        }
     }
 
-    /// The places in [`Registry::routines`] of the routines called `names`.
+    /// The places in [`Contents::routines`] of the routines called `names`.
     pub(crate) fn positions(&self, names: &[String]) -> Result<Vec<usize>> {
         let known = || self.routines.iter().map(|routine| routine.name.as_str());
-        let places: std::collections::HashMap<_, _> = known().zip(0..).collect();
-        let unknown: Vec<_> = names
-            .iter()
-            .map(String::as_str)
-            .filter(|name| !places.contains_key(name))
-            .collect();
-        let Some(first) = unknown.first() else {
-            return Ok(names.iter().map(|name| places[name.as_str()]).collect());
-        };
-        Err(Error::file(format!(
-            "no routine named {}; see routines list{}",
-            unknown.join(", "),
-            text::suggestion(first, known())
-        )))
-    }
-}
-
-impl Routine {
-    /// The `PATH` that it sets for itself.
-    pub(crate) fn search_path(&self) -> Option<&str> {
-        self.env
-            .iter()
-            .find(|(name, _)| name == "PATH")
-            .map(|(_, value)| value.as_str())
+        let places: HashMap<_, _> = known().zip(0..).collect();
+        let mut positions = Vec::new();
+        let mut unknown = Vec::new();
+        for name in names {
+            match places.get(name.as_str()) {
+                Some(position) => positions.push(*position),
+                None => unknown.push(name.as_str()),
+            }
+        }
+        if let Some(first) = unknown.first() {
+            let suggestion = text::suggestion(first, known());
+            refuse!(
+                Usage,
+                "no routine named {}; see routines list{suggestion}",
+                unknown.join(", ")
+            );
+        }
+        Ok(positions)
     }
 
-    /// Stands for everything that decides what the routine does and what its exit means.
-    pub(crate) fn definition(&self) -> String {
-        let settings = self
-            .attention_codes
-            .iter()
-            .map(|code| char::from(*code as u8));
-        let settings: String = settings
-            .chain([self.network, self.confine].map(|on| if on { 'y' } else { 'n' }))
-            .collect();
-        let variables = self.env.iter().flat_map(|(name, value)| [name, value]);
-        let parts = self
-            .command
-            .iter()
-            .chain([&settings])
-            .chain(variables)
-            .chain([&settings])
-            .chain(&self.writes);
-        text::fingerprint(parts.map(String::as_str))
+    /// The routine called `name`.
+    pub(crate) fn named(&self, name: &str) -> Result<&Routine> {
+        Ok(&self.routines[self.positions(&[name.into()])?[0]])
     }
 }

@@ -194,6 +194,18 @@ impl Folder {
         }
     }
 
+    /// Removes the temporary files of writers that were killed. It is for the holder of the lock that they took.
+    pub fn remove_leftovers(&self, targets: &[&str]) {
+        for name in self.names().unwrap_or_default() {
+            if targets
+                .iter()
+                .any(|target| Staged::is_leftover(name.as_ref(), target.as_ref()))
+            {
+                let _ = self.remove(&name);
+            }
+        }
+    }
+
     /// Whether files could be written here, without trying.
     pub fn check_writable(&self) -> Result<()> {
         self.explain(files::check_writable(&self.path), "write in", &self.path)

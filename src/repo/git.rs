@@ -165,23 +165,6 @@ pub fn ask(folder: &Path, arguments: &[&str]) -> Option<String> {
     Some(String::from_utf8_lossy(&printed).trim_end().into())
 }
 
-/// Starts a listing of what git ignores: names that end in NUL, with a slash after a folder's.
-pub fn start_listing_ignored(top: &Path) -> io::Result<Child> {
-    start(
-        top,
-        &[
-            "-c",
-            ANY_OWNER,
-            "ls-files",
-            "-z",
-            "--others",
-            "--ignored",
-            "--directory",
-            "--exclude-standard",
-        ],
-    )
-}
-
 /// Whether git ignores `path`, which need not exist. A folder's name ends in a slash.
 pub fn ignores(folder: &Path, path: &str) -> bool {
     ask(folder, &["-c", ANY_OWNER, "check-ignore", "--", path]).is_some()
@@ -203,4 +186,21 @@ pub fn list_tracked(top: &Path, path: &str) -> Option<Vec<u8>> {
         ]
     };
     answer(command(top, listing).args(["--", &pathspec]).spawn().ok()?)
+}
+
+/// The operation that has left the checkout around `folder` half-way between two commits.
+pub fn operation_in_progress(folder: &Path) -> Option<&'static str> {
+    let own = own_folder(top(folder)?)?;
+    let marks = [
+        ("rebase-merge", "rebase"),
+        ("rebase-apply", "rebase"),
+        ("MERGE_HEAD", "merge"),
+        ("CHERRY_PICK_HEAD", "cherry-pick"),
+        ("REVERT_HEAD", "revert"),
+        ("BISECT_START", "bisect"),
+    ];
+    let (_, operation) = marks
+        .into_iter()
+        .find(|(mark, _)| own.join(mark).exists())?;
+    Some(operation)
 }

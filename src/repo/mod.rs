@@ -3,12 +3,11 @@
 //! Results belong to a worktree and live in its state folder. What cannot be made again belongs to the repository and
 //! lives in git's common folder.
 
-#[allow(dead_code)]
 pub mod content;
 mod folder;
 pub mod git;
+pub mod ignores;
 mod owner;
-#[allow(dead_code)]
 pub mod patterns;
 pub mod project;
 pub mod records;
@@ -16,4 +15,5 @@ pub mod store;
 mod tracked;
 pub mod undo;
 
+pub use folder::Folder;
 pub use project::Project;

@@ -96,6 +96,20 @@ impl Project {
         }
     }
 
+    /// Whether git tracks the missing file at `path`, but a sparse checkout leaves it out.
+    pub(crate) fn is_left_out_of_checkout(&self, path: &Path) -> bool {
+        let own = git::top(&self.root).and_then(git::own_folder);
+        if !own.is_some_and(|own| own.join("info/sparse-checkout").exists()) {
+            return false;
+        }
+        let path = path.to_string_lossy();
+        let listed = git::ask(
+            &self.root,
+            &["--literal-pathspecs", "ls-files", "-t", "--", &path],
+        );
+        listed.is_some_and(|line| line.starts_with("S "))
+    }
+
     /// `path` for a message: from the clone's top when it lies inside.
     pub(crate) fn show(&self, path: &Path) -> String {
         path.strip_prefix(&self.root)

@@ -13,10 +13,15 @@ pub fn annotation(name: &str, outcome: &Outcome) -> Option<String> {
         Status::Ok => return None,
         Status::Fail | Status::Timeout => "error",
         Status::Attention => "warning",
-        Status::Skipped if outcome.could_not_start => "warning",
+        Status::Skipped if outcome.fails(true) => "warning",
         Status::Skipped => "notice",
     };
-    let message = defuse(format!("{}\n{}", outcome.note, outcome.output).trim_end());
+    let output = if outcome.status.needs_a_look() {
+        outcome.excerpt()
+    } else {
+        &outcome.output
+    };
+    let message = defuse(format!("{}\n{output}", outcome.note).trim_end());
     let message = message
         .replace('%', "%25")
         .replace('\r', "%0D")

@@ -1,67 +1,107 @@
-//! The registry and the results side by side, which every report is drawn from.
+//! The registry, the results and the files side by side. Every report, and every hook's decision, is drawn from this.
 
-use crate::error::Result;
 use crate::registry::{Registry, Routine};
 use crate::repo::Project;
-use crate::results::lock;
+use crate::repo::content::Unknown;
+use crate::results::entry::Entry;
+use crate::results::lock::Activity;
 use crate::results::outcome::{Outcome, Status};
+use crate::results::snooze::{self, Snooze};
+use crate::results::standing::{Look, Standing};
 use crate::results::state::State;
 use crate::time::Time;
+use std::collections::HashMap;
 
 pub struct Overview<'a> {
     pub project: &'a Project,
+    /// In the registry's order.
     pub rows: Vec<Row<'a>>,
     pub damage: &'a [String],
+    pub activity: Activity,
+    /// Why the files are not known, although they matter.
+    pub unknown: Option<Unknown>,
     pub now: Time,
 }
 
 pub struct Row<'a> {
     pub routine: &'a Routine,
-    pub last: Option<&'a Outcome>,
-    pub finding: Option<&'a Outcome>,
-    pub is_due: bool,
+    pub entry: Option<&'a Entry>,
+    pub standing: Standing,
     pub is_running: bool,
+    /// The snooze that covers its finding or skip.
+    pub snooze: Option<Snooze>,
 }
 
 impl<'a> Overview<'a> {
-    /// With what is running at this moment.
+    /// As things are at this moment. Nothing is written.
     pub fn live(
         project: &'a Project,
         registry: &'a Registry,
         state: &'a State,
-    ) -> Result<Overview<'a>> {
-        Overview::new(project, registry, state, lock::running(project))
+        now: Time,
+    ) -> Overview<'a> {
+        let look = Look::for_reading(project, registry, state);
+        Overview::new(project, registry, state, &look, Activity::of(project), now)
     }
 
     pub fn new(
         project: &'a Project,
         registry: &'a Registry,
         state: &'a State,
-        running: Option<Vec<String>>,
-    ) -> Result<Overview<'a>> {
-        let now = Time::now()?;
-        let row = |routine: &'a Routine| Row {
-            routine,
-            last: state.last(&routine.name),
-            finding: state.finding(&routine.name),
-            is_due: routine.is_due(state, now),
-            is_running: running
-                .as_ref()
-                .is_some_and(|names| names.contains(&routine.name)),
-        };
-        Ok(Overview {
+        look: &Look,
+        activity: Activity,
+        now: Time,
+    ) -> Overview<'a> {
+        let mut snoozes: Option<HashMap<_, _>> = None;
+        let mut rows = Vec::new();
+        for (routine, standing) in registry
+            .routines
+            .iter()
+            .zip(look.standings(project, registry, state, now))
+        {
+            let entry = state.entry(&routine.name);
+            let is_running = activity.is_running(&routine.name);
+            let mut row = Row {
+                routine,
+                entry,
+                standing,
+                is_running,
+                snooze: None,
+            };
+            if let Some(entry) = entry.filter(|_| row.finding().or(row.skip()).is_some()) {
+                let snoozes = snoozes.get_or_insert_with(|| snooze::read_all(project));
+                row.snooze = snoozes
+                    .remove(&routine.name)
+                    .filter(|snooze| snooze.covers(entry, now));
+            }
+            rows.push(row);
+        }
+        Overview {
             project,
-            rows: registry.routines.iter().map(row).collect(),
+            rows,
             damage: &state.damage,
+            activity,
+            unknown: look.unknown,
             now,
-        })
+        }
     }
 
     /// The routines that need a look, each with its finding.
-    pub fn findings(&self) -> impl Iterator<Item = (&'a str, &'a Outcome)> {
+    pub fn findings(&self) -> impl Iterator<Item = (&Row<'a>, &'a Outcome)> {
         self.rows
             .iter()
-            .filter_map(|row| Some((row.name(), row.finding?)))
+            .filter_map(|row| Some((row, row.finding()?)))
+    }
+
+    /// What keeps the results from being complete or true.
+    pub fn problems(&self) -> Vec<String> {
+        let mut problems = Vec::from_iter(self.activity.problem());
+        if let Some(unknown) = self.unknown.filter(|unknown| !unknown.is_outside_git()) {
+            problems.push(format!(
+                "changed files go unnoticed, and cadence alone decides what is due: {unknown}"
+            ));
+        }
+        problems
     }
 }
 
@@ -70,42 +110,98 @@ impl<'a> Row<'a> {
         &self.routine.name
     }
 
-    pub fn status(&self) -> &'static str {
-        self.last.map_or("never run", |last| last.status.name())
+    pub fn last(&self) -> Option<&'a Outcome> {
+        self.entry?.last.as_ref()
     }
 
-    pub fn last_run(&self) -> &str {
-        self.last.map_or("never", |last| &last.started)
+    pub fn finding(&self) -> Option<&'a Outcome> {
+        self.entry?.finding()
     }
 
     /// The last result, if it is a skip.
     pub fn skip(&self) -> Option<&'a Outcome> {
-        self.last.filter(|last| last.status == Status::Skipped)
+        self.last().filter(|last| last.status == Status::Skipped)
     }
 
     /// The finding from before a skip.
     pub fn unresolved(&self) -> Option<&'a Outcome> {
-        self.skip().and(self.finding)
+        self.skip().and(self.finding())
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.standing.due.is_some()
+    }
+
+    /// Whether its result is known not to speak for the files as they are.
+    pub fn is_outdated(&self) -> bool {
+        self.standing.is_current == Some(false)
+    }
+
+    /// How often its result has flipped on the present content, if that makes it flaky.
+    pub fn flips(&self) -> Option<u32> {
+        self.entry
+            .filter(|entry| entry.is_flaky() && !self.is_outdated())
+            .map(|entry| entry.flips)
+    }
+
+    pub fn status(&self) -> &'static str {
+        self.last().map_or("never run", |last| last.status.name())
+    }
+
+    pub fn last_run(&self) -> String {
+        self.last().map_or("never".into(), Outcome::started_text)
     }
 
     /// The last result's note, and what else a reader of a table should know.
     pub fn note(&self) -> String {
-        let running = self.is_running.then(|| "running now".into());
-        let note = self
-            .last
-            .map(|last| last.note.clone())
-            .filter(|note| !note.is_empty());
-        let unresolved = self.unresolved().map(|finding| {
-            format!(
+        let mut parts = Vec::new();
+        if self.is_running {
+            parts.push("running now".into());
+        }
+        if self.is_outdated() {
+            parts.push("outdated".into());
+        }
+        parts.extend(
+            self.last()
+                .map(|last| last.note.clone())
+                .filter(|note| !note.is_empty()),
+        );
+        if let Some(finding) = self.unresolved() {
+            parts.push(format!(
                 "the {} of {} is unresolved",
                 finding.status.name(),
-                finding.started
-            )
-        });
-        [running, note, unresolved]
-            .into_iter()
-            .flatten()
-            .collect::<Vec<String>>()
-            .join("; ")
+                finding.started_text()
+            ));
+        }
+        parts.extend(
+            self.flips()
+                .map(|flips| format!("flaky: flipped {flips} times")),
+        );
+        if let Some(snooze) = &self.snooze {
+            let reason = snooze
+                .reason
+                .as_ref()
+                .map(|reason| format!(" ({reason})"))
+                .unwrap_or_default();
+            parts.push(format!("snoozed until {}{reason}", snooze.until));
+        }
+        parts.extend(
+            self.last()
+                .and_then(|last| Some(format!("reused from {}", last.reused_from.as_ref()?))),
+        );
+        parts.join("; ")
+    }
+}
+
+#[cfg(test)]
+impl<'a> Row<'a> {
+    pub fn for_test(routine: &'a Routine, entry: &'a Entry, standing: Standing) -> Row<'a> {
+        Row {
+            routine,
+            entry: Some(entry),
+            standing,
+            is_running: false,
+            snooze: None,
+        }
     }
 }

@@ -1,174 +1,386 @@
-//! What an exit code and its output mean. When in doubt a failure stays a failure.
+//! What an exit and its output mean. When in doubt a failure stays a failure.
 
-use super::outcome::{Outcome, Status};
+use super::execution::{Execution, Exit, Leftovers, WriteReport};
+use super::failure::Identity;
+use super::offline::{is_offline, reports_a_test};
+use super::outcome::{Outcome, SkipReason, Status};
 use crate::registry::Routine;
-use crate::text::last_line;
-use std::path::Path;
+use crate::text::{self, last_line, name_list};
 
 const EXIT_ATTENTION: i32 = 3;
-pub const EXIT_SKIPPED: i32 = 75;
+const EXIT_SKIPPED: i32 = 75;
+const EXIT_NOT_FOUND: i32 = 127;
+const TAIL_LINES: usize = 40;
+const TAIL_CHARACTERS: usize = 4000;
+const MAX_WOULD_CHANGE: usize = 100;
+const NOTE_LIST_BYTES: usize = 160;
 
-/// In lower case, from curl, git, ssh, cargo, npm, node, pip, uv, go and Python's HTTP libraries.
-const OFFLINE: &[&str] = &[
-    "could not resolve host",
-    "could not resolve proxy",
-    "couldn't resolve host",
-    "temporary failure in name resolution",
-    "name or service not known",
-    "nodename nor servname provided",
-    "no address associated with hostname",
-    "failed to lookup address information",
-    "failed to resolve '",
-    "no such host",
-    "dns error",
-    "network is unreachable",
-    "no route to host",
-    "tunnel connection failed",
-    "spurious network error",
-    "you're using offline mode",
-    "urlopen error timed out",
-    "eai_again",
-    "getaddrinfo enotfound",
-    "enetunreach",
-    "ehostunreach",
-];
-/// These may as well mean that the project's own server is down, so they count only with `network`.
-const UNREACHED: &[&str] = &[
-    "connection refused",
-    "connection timed out",
-    "couldn't connect to server",
-    "could not connect to server",
-    "failed to establish a new connection",
-    "econnrefused",
-    "connect etimedout",
-    "fetch failed",
-];
-const CERTIFICATE: &[&str] = &[
-    "certificate",
-    "cert_has_expired",
-    "self_signed_cert",
-    "unable_to_verify_leaf",
-    "err_tls_cert",
-];
-const BLOCKED_WRITE: &[&str] = &[
-    "permission denied",
-    "permissiondenied",
-    "eacces",
-    "invalid cross-device link",
-];
+/// What the verdict depends on beyond the routine and its execution.
+#[derive(Default)]
+pub struct Circumstances<'a> {
+    /// Whether a missing Python module may just not be installed: it is not the project's own, and the routine has
+    /// never completed in this worktree.
+    pub module_may_be_missing: bool,
+    /// The variables that the routine did not get.
+    pub removed_variables: &'a [String],
+}
 
-/// The forms in which tools report a refused system call, as opposed to merely naming the error.
-const REPORTED_REFUSAL: &[&str] = &[": permission denied", "] permission denied"];
-const BLOCKED_NOTE: &str =
-    "this looks like a blocked write: list the folder under \"writes\", or set \"confine\": false";
+pub fn classify(routine: &Routine, execution: Execution, circumstances: &Circumstances) -> Outcome {
+    let output = execution.output.as_str();
+    let mut outcome = match &execution.exit {
+        Exit::NotStarted(cause) => return cannot_start(&routine.command[0], cause),
+        Exit::Frozen => {
+            Outcome::skipped(SkipReason::Frozen, "the machine stood still while it ran")
+        }
+        Exit::Timeout if is_offline(output, None, routine.network) => offline(routine, "timeout"),
+        Exit::Timeout => Outcome {
+            timeout_s: Some(routine.timeout_s),
+            ..Outcome::new(Status::Timeout, "ran past its timeout and was stopped")
+        },
+        Exit::Code(code) => Outcome {
+            code: Some(*code),
+            ..by_exit_code(routine, *code, output, circumstances)
+        },
+    };
+    outcome.output = tail(output).into();
+    outcome.seconds = (execution.seconds * 10.0).round() / 10.0;
+    outcome.failure = execution.failure;
+    if outcome.status.needs_a_look() {
+        note_removed_variables(&mut outcome, output, circumstances.removed_variables);
+    }
+    // What it printed before it was stopped, or while it passed, is not what is wrong.
+    if matches!(outcome.status, Status::Timeout | Status::Ok) {
+        outcome.failure.identity = Identity::default();
+    }
+    let mut own_lines = Vec::new();
+    if let Some(writes) = &execution.writes {
+        note_writes(&mut outcome, writes);
+        own_lines.extend(
+            writes
+                .would_change
+                .iter()
+                .map(|path| format!("would change {path}")),
+        );
+    }
+    if own_lines.is_empty() && outcome.failure.identity == Identity::default() {
+        own_lines.push(outcome.note.clone());
+    }
+    outcome.failure.identity = std::mem::take(&mut outcome.failure.identity).with_lines(&own_lines);
+    if !outcome.status.needs_a_look() {
+        outcome.failure = Default::default();
+    }
+    match execution.leftovers {
+        Leftovers::None => {}
+        Leftovers::Stopped => outcome.add_note("stopped the processes that it left running"),
+        Leftovers::Survived => outcome.add_note("left processes running that could not be stopped"),
+    }
+    outcome
+}
 
-/// `code` is `None` after a timeout.
-pub fn classify(
+fn by_exit_code(
     routine: &Routine,
-    root: &Path,
-    code: Option<i32>,
+    code: i32,
     output: &str,
-    confined: bool,
+    circumstances: &Circumstances,
 ) -> Outcome {
-    let outcome = |status, note: String| Outcome {
-        status,
-        note,
-        code,
-        ..Outcome::default()
-    };
-    let ending = code.map_or("timeout".into(), |code| format!("exit {code}"));
-    let is_attention = code.is_some_and(|code| routine.attention_codes.contains(&code));
+    let ending = format!("exit {code}");
+    let is_attention = routine.attention_codes.contains(&code);
     // A tool's general failure code may be an attention code too, but 3 is always meant.
-    let may_be_excused = code.is_none_or(|code| {
-        code >= 0 && code != EXIT_SKIPPED && !(is_attention && code == EXIT_ATTENTION)
-    });
-    if may_be_excused && is_offline(routine, code, output) {
-        return outcome(Status::Skipped, format!("looks offline ({ending})"));
+    let may_be_excused =
+        code >= 0 && code != EXIT_SKIPPED && !(is_attention && code == EXIT_ATTENTION);
+    if may_be_excused && is_offline(output, Some(code), routine.network) {
+        return offline(routine, &ending);
     }
-    let last = last_line(output);
-    let module =
-        missing_module(last).filter(|module| !reports_a_test(last) && !is_own_module(root, module));
-    let mut finding = match (code, module) {
-        // `generate; git diff --exit-code` passes when nothing could be generated, and ruff drops a file's lints.
-        (Some(0), _)
-            if confined && output.lines().any(|line| reports_blocked_write(line, root)) =>
-        {
-            return outcome(Status::Attention, format!("exit 0, but {BLOCKED_NOTE}"));
-        }
-        (Some(0), _) => return outcome(Status::Ok, String::new()),
-        (Some(_), Some(module)) if may_be_excused => {
-            let skipped = outcome(
-                Status::Skipped,
-                format!("missing dependency {module} ({ending})"),
-            );
-            // Without an exception's name, it is the module of `python -m` itself that is missing.
-            return Outcome {
-                could_not_start: !last.contains("Error"),
-                ..skipped
-            };
-        }
-        _ if is_attention => outcome(Status::Attention, format!("needs a look ({ending})")),
-        (Some(EXIT_SKIPPED), _) => {
-            return outcome(Status::Skipped, format!("not available here ({ending})"));
-        }
-        (Some(_), _) => outcome(Status::Fail, ending),
-        (None, _) => outcome(
-            Status::Timeout,
-            "ran past its timeout and was stopped".into(),
-        ),
-    };
-    if confined && mentions(output, BLOCKED_WRITE) && !output.contains("(publickey") {
-        finding.add_note(BLOCKED_NOTE);
+    if code == 0 {
+        return Outcome::new(Status::Ok, "");
     }
-    finding
+    if code == EXIT_NOT_FOUND
+        && let Some(program) = missing_program(output)
+    {
+        return Outcome::skipped(
+            SkipReason::CannotStart,
+            format!("cannot start {program}: not found ({ending})"),
+        );
+    }
+    if may_be_excused
+        && circumstances.module_may_be_missing
+        && let Some(module) = missing_module(output)
+    {
+        return Outcome::skipped(
+            SkipReason::MissingModule,
+            format!("missing dependency {module} ({ending})"),
+        );
+    }
+    if is_attention {
+        Outcome::new(Status::Attention, format!("needs a look ({ending})"))
+    } else if code == EXIT_SKIPPED {
+        Outcome::skipped(
+            SkipReason::Declined,
+            format!("not available here ({ending})"),
+        )
+    } else {
+        Outcome::new(Status::Fail, ending)
+    }
 }
 
-fn mentions(text: &str, phrases: &[&str]) -> bool {
-    let text = text.to_ascii_lowercase();
-    phrases.iter().any(|phrase| text.contains(phrase))
-}
-
-fn is_offline(routine: &Routine, code: Option<i32>, output: &str) -> bool {
-    let (last, anywhere) = (last_line(output), || {
-        mentions(output, OFFLINE) || mentions(output, UNREACHED)
-    });
-    let says_so = match code {
-        // pip exits 0 with an empty list once it has used up its retries.
-        Some(0) => routine.network && output.contains("Retry(total=0,") && anywhere(),
-        _ if routine.network => !mentions(last, &["assert"]) && anywhere(),
-        Some(_) => !reports_a_test(last) && mentions(last, OFFLINE),
-        None => false,
+fn offline(routine: &Routine, ending: &str) -> Outcome {
+    let reason = if routine.network {
+        SkipReason::Offline
+    } else {
+        SkipReason::SeemsOffline
     };
-    says_so && !mentions(output, CERTIFICATE)
+    Outcome::skipped(reason, format!("looks offline ({ending})"))
 }
 
-/// A failed assertion may quote any message at all.
-fn reports_a_test(line: &str) -> bool {
-    mentions(line, &["assert"]) || line.starts_with("FAIL")
+fn cannot_start(program: &str, cause: &str) -> Outcome {
+    let message = format!("cannot start {}: {cause}", text::head(program, 200));
+    Outcome {
+        code: Some(EXIT_SKIPPED),
+        output: message.clone(),
+        ..Outcome::skipped(SkipReason::CannotStart, message)
+    }
 }
 
-/// A line whose paths are all absolute and outside the clone is about something else, such as `find /proc`.
-fn reports_blocked_write(line: &str, root: &Path) -> bool {
-    let mut paths = line
-        .split([' ', '\'', '"', '`', '‘'])
-        .skip(1)
-        .filter(|word| word.starts_with('/'));
-    mentions(line, REPORTED_REFUSAL)
-        && (line.contains(&*root.to_string_lossy()) || paths.next().is_none())
+/// The program that a shell or `env` says it did not find.
+fn missing_program(output: &str) -> Option<&str> {
+    for line in output.lines().rev().take(TAIL_LINES) {
+        let endings = [
+            ": not found",
+            ": command not found",
+            ": No such file or directory",
+        ];
+        let before = endings
+            .iter()
+            .find_map(|ending| line.trim_end().strip_suffix(ending));
+        let name = match (before, line.split_once(": command not found: ")) {
+            (Some(before), _) => before.rsplit(": ").next()?,
+            (None, Some((_, name))) => name,
+            (None, None) => continue,
+        };
+        return Some(text::head(name.trim_matches(['\'', '"', '‘', '’']), 100));
+    }
+    None
 }
 
-fn missing_module(line: &str) -> Option<&str> {
-    let name = line
-        .split_once(": No module named ")?
-        .1
-        .trim_start_matches('\'');
-    name.split(|character: char| !character.is_alphanumeric() && character != '_')
-        .next()
-        .filter(|name| !name.is_empty())
+/// The top-level Python module that the last line of `output` says is missing.
+pub fn missing_module(output: &str) -> Option<&str> {
+    let line = Some(last_line(output)).filter(|line| !reports_a_test(line))?;
+    let (_, name) = line.split_once(": No module named ")?;
+    let mut words = name
+        .trim_start_matches('\'')
+        .split(|character: char| !is_word(character));
+    words.next().filter(|name| (1..=100).contains(&name.len()))
 }
 
-fn is_own_module(root: &Path, module: &str) -> bool {
-    [root, &root.join("src")]
+fn is_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
+fn note_removed_variables(outcome: &mut Outcome, output: &str, removed: &[String]) {
+    let is_named = |name: &&String| {
+        output
+            .split(|character| !is_word(character))
+            .any(|word| word == *name)
+    };
+    let named: Vec<_> = removed
         .iter()
-        .any(|folder| folder.join(module).is_dir() || folder.join(format!("{module}.py")).exists())
+        .filter(|name| output.contains(*name))
+        .filter(is_named)
+        .collect();
+    if !named.is_empty() {
+        let names = name_list(&named, NOTE_LIST_BYTES);
+        outcome.add_note(&format!(
+            "it names {names}, which we remove as a credential; \"keep_env\" passes it on"
+        ));
+    }
+}
+
+fn note_writes(outcome: &mut Outcome, writes: &WriteReport) {
+    let has_failed = outcome.status.needs_a_look();
+    if !writes.would_change.is_empty() {
+        if outcome.status == Status::Ok {
+            outcome.status = Status::Attention;
+        }
+        outcome.would_change = writes
+            .would_change
+            .iter()
+            .take(MAX_WOULD_CHANGE)
+            .cloned()
+            .collect();
+        outcome.add_note(&format!(
+            "would change {}",
+            name_list(&writes.would_change, NOTE_LIST_BYTES)
+        ));
+    }
+    // `git diff` tries for this lock and carries on without it.
+    let refused = writes
+        .refused
+        .iter()
+        .filter(|path| has_failed || !path.ends_with("/index.lock"));
+    let refused: Vec<_> = refused.collect();
+    if !refused.is_empty() {
+        outcome.add_note(&format!(
+            "was not allowed to write or link {}",
+            name_list(&refused, NOTE_LIST_BYTES)
+        ));
+    }
+    if writes.moved > 0 {
+        let files = if writes.moved == 1 { "file" } else { "files" };
+        outcome.add_note(&format!(
+            "moved {} new {files} to {}",
+            writes.moved, writes.moved_to
+        ));
+    }
+    if !writes.left.is_empty() {
+        outcome.add_note(&format!(
+            "could not clear away {}",
+            name_list(&writes.left, NOTE_LIST_BYTES)
+        ));
+    }
+    if writes.missed_calls {
+        outcome.add_note("not fully watched");
+    }
+}
+
+/// The end of `output` that a result holds.
+fn tail(output: &str) -> &str {
+    let by_lines = output
+        .rmatch_indices('\n')
+        .nth(TAIL_LINES - 1)
+        .map_or(0, |(at, _)| at + 1);
+    let by_characters = output
+        .char_indices()
+        .nth_back(TAIL_CHARACTERS - 1)
+        .map_or(0, |(at, _)| at);
+    &output[by_lines.max(by_characters)..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_exit_has_its_status_and_note_and_only_foreseen_skips_pass_strict() {
+        let no_module = "ModuleNotFoundError: No module named 'numpy.linalg'";
+        let network = r#", "network": true"#;
+        for (fields, exit, output, expected, passes_strict) in [
+            ("", Exit::Code(0), "permission denied", "ok: ", true),
+            (
+                "",
+                Exit::Code(3),
+                "",
+                "attention: needs a look (exit 3)",
+                false,
+            ),
+            (
+                "",
+                Exit::Code(75),
+                "",
+                "skipped: not available here (exit 75)",
+                true,
+            ),
+            ("", Exit::Code(-9), "no such host", "fail: exit -9", false),
+            (
+                "",
+                Exit::Code(1),
+                "x: no such host",
+                "skipped: looks offline (exit 1)",
+                false,
+            ),
+            ("", Exit::Code(1), "i/o timeout", "fail: exit 1", false),
+            (
+                network,
+                Exit::Code(1),
+                "i/o timeout\nbye",
+                "skipped: looks offline (exit 1)",
+                true,
+            ),
+            (
+                network,
+                Exit::Timeout,
+                "Network is down",
+                "skipped: looks offline (timeout)",
+                true,
+            ),
+            (
+                "",
+                Exit::Timeout,
+                "Network is down",
+                "timeout: ran past its timeout and was stopped",
+                false,
+            ),
+            (
+                "",
+                Exit::Frozen,
+                "",
+                "skipped: the machine stood still while it ran",
+                false,
+            ),
+            (
+                "",
+                Exit::Code(1),
+                no_module,
+                "skipped: missing dependency numpy (exit 1)",
+                false,
+            ),
+            (
+                "",
+                Exit::Code(127),
+                "sh: 1: tsc: not found",
+                "skipped: cannot start tsc: not found (exit 127)",
+                false,
+            ),
+            (
+                "",
+                Exit::Code(127),
+                "zsh:1: command not found: x",
+                "skipped: cannot start x: not found (exit 127)",
+                false,
+            ),
+            (
+                "",
+                Exit::Code(127),
+                "env: ‘x’: No such file or directory",
+                "skipped: cannot start x: not found (exit 127)",
+                false,
+            ),
+            (
+                "",
+                Exit::Code(127),
+                "127 tests failed",
+                "fail: exit 127",
+                false,
+            ),
+            (
+                "",
+                Exit::Code(1),
+                "sh: 1: tsc: not found",
+                "fail: exit 1",
+                false,
+            ),
+            (
+                "",
+                Exit::NotStarted("it is not on PATH".into()),
+                "",
+                "skipped: cannot start check: it is not on PATH",
+                false,
+            ),
+        ] {
+            let execution = Execution {
+                exit,
+                output: output.into(),
+                ..Execution::default()
+            };
+            let circumstances = Circumstances {
+                module_may_be_missing: true,
+                ..Circumstances::default()
+            };
+            let outcome = classify(&Routine::for_test(fields), execution, &circumstances);
+            assert_eq!(
+                format!("{}: {}", outcome.status.name(), outcome.note),
+                expected
+            );
+            assert_eq!(!outcome.fails(true), passes_strict, "{expected}");
+        }
+    }
 }

@@ -1,23 +1,22 @@
-//! `state.json`: each routine's last result. Only the holder of the run lock writes it.
+//! `state.json`: an entry for each routine. Only the holder of the run lock writes it.
 
-use super::outcome::{Outcome, Status};
+use super::entry::Entry;
+use super::outcome::Outcome;
 use crate::error::{Context, Result, refuse};
 use crate::json::{self, Json, Value, object, quote};
-use crate::registry::{Registry, Routine};
-use crate::repo::Project;
-use crate::repo::store::Folder;
-use crate::sys::files::Staged;
+use crate::registry::Registry;
+use crate::repo::{Folder, Project};
 use crate::time::{DAY, Time};
 use std::collections::{BTreeMap, HashSet};
 
-const FILE: &str = "state.json";
-const MAX_BYTES: usize = 128 << 20;
+pub const FILE: &str = "state.json";
+/// Room for the most routines that a registry may have, each with the largest results.
+const MAX_BYTES: usize = 1 << 30;
 const VERSION: i64 = 1;
-const HISTORY_LINES: usize = 10;
 /// A routine may be absent only on this branch, so its result stays for a while.
 const KEEP_REMOVED: i64 = 30 * DAY;
 
-/// The results recorded in a clone.
+/// The results recorded in a worktree.
 #[derive(Debug, Default)]
 pub struct State {
     entries: BTreeMap<String, Entry>,
@@ -26,62 +25,40 @@ pub struct State {
     unknown: Json,
 }
 
-#[derive(Debug, Default)]
-pub struct Entry {
-    pub last: Option<Outcome>,
-    /// A finding that later skips have not settled.
-    pub unresolved: Option<Outcome>,
-    pub last_attempt: Option<String>,
-    pub last_completed: Option<String>,
-    pub definition: Option<String>,
-    history: Vec<String>,
-    unknown: Json,
-}
-
 impl State {
     /// Reads the project's results. Before the first run there are none.
     pub fn load(project: &Project) -> Result<State> {
-        let bytes = project
-            .store
-            .open()?
-            .map(|folder| folder.read(FILE, MAX_BYTES))
-            .transpose()?
-            .flatten();
-        let Some(bytes) = bytes else {
+        let Some(folder) = project.store.open()? else {
             return Ok(State::default());
         };
-        let place = || project.show(&project.store.path().join(FILE));
-        let damaged = |cause: String| State {
-            damage: vec![format!("{cause}; its results count as never run")],
-            ..State::default()
-        };
-        let mut top = match json::parse(&bytes) {
+        match folder.read(FILE, MAX_BYTES)? {
+            Some(bytes) => State::parse(&bytes, &project.show(&folder.path().join(FILE))),
+            None => Ok(State::default()),
+        }
+    }
+
+    fn parse(bytes: &[u8], place: &str) -> Result<State> {
+        let mut top = match json::parse(bytes) {
             Ok(top) => top,
             Err(mistake) => {
-                return Ok(damaged(json::describe(
-                    &format!("damaged {}", place()),
-                    &bytes,
-                    vec![mistake],
-                )));
+                return Ok(State::damaged(&json::describe(place, bytes, vec![mistake])));
             }
         };
-        if let Some(version) = top.take("version").filter(|version| {
-            version
-                .as_f64()
-                .is_some_and(|version| version > VERSION as f64)
-        }) {
+        let version = top.take("version").unwrap_or_default();
+        if version
+            .as_f64()
+            .is_some_and(|version| version > VERSION as f64)
+        {
+            let version = version.line();
             refuse!(
                 File,
-                "{} has version {}, newer than this program reads; upgrade routines, or give --state",
-                place(),
-                version.line()
+                "{place} has version {version}, newer than this program reads; upgrade routines, or give --state"
             );
         }
         let Some(Value::Object(members)) = top.take("routines").map(|routines| routines.value)
         else {
-            return Ok(damaged(format!(
-                "damaged {}: it has no object under \"routines\"",
-                place()
+            return Ok(State::damaged(&format!(
+                "{place}: it has no object under \"routines\""
             )));
         };
         let mut state = State {
@@ -92,13 +69,19 @@ impl State {
             match Entry::from_json(member.json) {
                 Ok(entry) => drop(state.entries.insert(member.key, entry)),
                 Err(field) => state.damage.push(format!(
-                    "damaged entry {} in {}: {field} has the wrong type; it counts as never run",
+                    "damaged entry {} in {place}: {field} has the wrong type; it counts as never run",
                     quote(&member.key),
-                    place()
                 )),
             }
         }
         Ok(state)
+    }
+
+    fn damaged(cause: &str) -> State {
+        State {
+            damage: vec![format!("damaged {cause}; its results count as never run")],
+            ..State::default()
+        }
     }
 
     /// The last result of the routine called `name`.
@@ -108,45 +91,21 @@ impl State {
 
     /// The result of that routine which needs a look. A skip does not settle an earlier finding.
     pub fn finding(&self, name: &str) -> Option<&Outcome> {
-        let entry = self.entry(name)?;
-        let last = entry.last.as_ref()?;
-        if last.status == Status::Skipped {
-            entry.unresolved.as_ref()
-        } else {
-            Some(last).filter(|last| last.status.needs_a_look())
-        }
+        self.entry(name)?.finding()
     }
 
     pub(crate) fn entry(&self, name: &str) -> Option<&Entry> {
         self.entries.get(name)
     }
 
-    pub(crate) fn record(&mut self, routine: &Routine, outcome: Outcome) {
-        let unresolved = self
-            .finding(&routine.name)
-            .filter(|_| outcome.status == Status::Skipped)
-            .cloned();
-        let entry = self.entries.entry(routine.name.clone()).or_default();
-        let definition = Some(routine.definition());
-        if outcome.status != Status::Skipped {
-            entry.last_completed = outcome.started.get(..10).map(String::from);
-        } else if (entry.definition.is_some() && entry.definition != definition)
-            || entry
-                .last_completed
-                .as_ref()
-                .is_some_and(|date| *date > outcome.started)
-        {
-            // What completed was another command, or its date cannot be right.
-            entry.last_completed = None;
-        }
-        entry
-            .history
-            .push(format!("{} {}", outcome.started, outcome.status.name()));
-        entry
-            .history
-            .drain(..entry.history.len().saturating_sub(HISTORY_LINES));
-        entry.last_attempt = Some(outcome.started.clone());
-        (entry.last, entry.unresolved, entry.definition) = (Some(outcome), unresolved, definition);
+    pub(crate) fn entry_mut(&mut self, name: &str) -> &mut Entry {
+        self.entries.entry(name.into()).or_default()
+    }
+
+    /// Whether that routine has had a result since `earlier` was read.
+    pub(crate) fn has_newer_result(&self, earlier: &State, name: &str) -> bool {
+        let results = |state: &State| state.entry(name).map_or(0, |entry| entry.results);
+        self.last(name).is_some() && results(self) != results(earlier)
     }
 
     /// Forgets routines that left the registry long ago, and gives their names.
@@ -156,22 +115,18 @@ impl State {
             .iter()
             .map(|routine| &routine.name)
             .collect();
-        let is_old = |entry: &Entry| {
-            entry
+        let mut forgotten = Vec::new();
+        self.entries.retain(|name, entry| {
+            let is_old = entry
                 .last_attempt
-                .as_deref()
-                .and_then(Time::parse)
-                .is_some_and(|at| now.0 - at.0 > KEEP_REMOVED)
-        };
-        let removed = self
-            .entries
-            .iter()
-            .filter(|(name, entry)| !registered.contains(name) && is_old(entry));
-        let names: Vec<_> = removed.map(|(name, _)| name.clone()).collect();
-        names
-            .iter()
-            .for_each(|name| drop(self.entries.remove(name)));
-        names
+                .is_some_and(|attempt| now.since(attempt) > KEEP_REMOVED);
+            let stays = registered.contains(name) || !is_old;
+            if !stays {
+                forgotten.push(name.clone());
+            }
+            stays
+        });
+        forgotten
     }
 
     /// Keeps the present file under a new name, which it returns.
@@ -186,48 +141,20 @@ impl State {
     }
 
     pub(crate) fn save(&self, folder: &Folder) -> Result<()> {
-        let routines = self.entries.iter().fold(object! {}, |all, (name, entry)| {
-            all.with(name, entry.to_json())
-        });
-        Staged::remove_leftovers(&folder.path().join(FILE));
-        folder.replace(
-            FILE,
-            object! {"routines": routines, "version": VERSION}
-                .with_all(&self.unknown)
-                .pretty()
-                .as_bytes(),
-        )
-    }
-}
-
-impl Entry {
-    fn from_json(mut json: Json) -> std::result::Result<Entry, &'static str> {
-        if !json.is_object() {
-            return Err("the entry");
+        let mut routines = object! {};
+        for (name, entry) in &self.entries {
+            routines = routines.with(name, entry.to_json());
         }
-        Ok(Entry {
-            last: json.take("last").map(Outcome::from_json).transpose()?,
-            unresolved: json
-                .take("unresolved")
-                .map(Outcome::from_json)
-                .transpose()?,
-            last_attempt: json.take_as("last_attempt", Json::into_string)?,
-            last_completed: json.take_as("last_completed", Json::into_string)?,
-            definition: json.take_as("definition", Json::into_string)?,
-            history: json
-                .take_as("history", Json::into_strings)?
-                .unwrap_or_default(),
-            unknown: json,
-        })
-    }
-
-    fn to_json(&self) -> Json {
-        object! {"history": Json::list(&self.history)}
-            .with_some("last", self.last.as_ref().map(Outcome::to_json))
-            .with_some("last_attempt", self.last_attempt.as_ref())
-            .with_some("last_completed", self.last_completed.as_ref())
-            .with_some("definition", self.definition.as_ref())
-            .with_some("unresolved", self.unresolved.as_ref().map(Outcome::to_json))
+        let text = object! {"routines": routines, "version": VERSION}
             .with_all(&self.unknown)
+            .pretty();
+        if text.len() > MAX_BYTES {
+            refuse!(
+                File,
+                "cannot write {}: the results are larger than the limit of 1 GiB",
+                folder.path().join(FILE).display()
+            );
+        }
+        folder.replace(FILE, text.as_bytes())
     }
 }

@@ -3,14 +3,14 @@
 //! Cleaning and masking come before any cut, so that neither a progress bar can push out an error, nor a cut can
 //! leave half a secret.
 
+use crate::results::failure::{Failure, Identity, Sieve, Source};
 use crate::results::log::MAX_LOG_BYTES;
 use crate::sandbox::credentials::Credentials;
 use crate::text;
+use std::path::Path;
 
 /// Kept beyond the log's size and dropped after masking, for a secret that the start of the buffer cuts through.
 const MARGIN: usize = 64 << 10;
-const TAIL_LINES: usize = 40;
-const TAIL_CHARACTERS: usize = 4000;
 const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 0x07;
 
@@ -21,7 +21,20 @@ pub struct Capture {
     /// A carriage return came, so the next text replaces the line.
     overwrites: bool,
     sequence: Option<Sequence>,
+    /// The start of the first line in `kept` is gone.
     was_cut: bool,
+    /// Gets the lines that leave `kept`.
+    sieve: Sieve,
+    root: String,
+    earlier: Option<Identity>,
+}
+
+/// A routine's output, masked.
+pub struct Captured {
+    /// The final mebibyte.
+    pub output: String,
+    /// What all of the output says broke, should the run have failed.
+    pub failure: Failure,
 }
 
 /// Where we are in a terminal escape sequence.
@@ -35,6 +48,15 @@ enum Sequence {
 }
 
 impl Capture {
+    /// For a run in the worktree `root`, after one that failed with `earlier`.
+    pub fn new(root: &Path, earlier: Option<Identity>) -> Capture {
+        Capture {
+            root: root.to_string_lossy().into(),
+            earlier,
+            ..Capture::default()
+        }
+    }
+
     pub fn push(&mut self, bytes: &[u8]) {
         for &byte in bytes {
             self.sequence = match (self.sequence, byte) {
@@ -70,18 +92,38 @@ impl Capture {
             };
         }
         if self.kept.len() > MAX_LOG_BYTES * 3 / 2 {
-            let excess = self.kept.len() - MAX_LOG_BYTES - MARGIN;
-            self.kept.drain(..excess);
-            (self.line_start, self.was_cut) = (self.line_start.saturating_sub(excess), true);
+            self.make_room();
         }
     }
 
-    /// The final mebibyte, masked, with `ending` as a last paragraph.
-    pub fn finish(self, credentials: &Credentials, ending: Option<String>) -> String {
-        let mut output = String::from_utf8_lossy(&self.kept).into_owned();
+    /// Hands the oldest lines to the sieve. Only a line that is longer than the margin is cut through.
+    fn make_room(&mut self) {
+        let is_newline = |byte: &u8| *byte == b'\n';
+        let excess = self.kept.len() - MAX_LOG_BYTES - MARGIN;
+        let whole = self.kept[..excess]
+            .iter()
+            .rposition(is_newline)
+            .map_or(0, |at| at + 1);
+        if whole > 0 {
+            let cut_line = self
+                .kept
+                .iter()
+                .position(is_newline)
+                .filter(|_| self.was_cut);
+            self.sieve
+                .push(&self.kept[cut_line.map_or(0, |at| at + 1)..whole]);
+        }
+        self.was_cut = excess - whole > MARGIN;
+        let gone = if self.was_cut { excess } else { whole };
+        self.kept.drain(..gone);
+        self.line_start = self.line_start.saturating_sub(gone);
+    }
+
+    /// Ends the output, with `ending` as a last paragraph.
+    pub fn finish(self, credentials: &Credentials, ending: Option<String>) -> Captured {
+        let output = String::from_utf8_lossy(&self.kept).into_owned();
         drop(self.kept);
-        output.retain(|character| !text::is_hidden(character));
-        let mut output = credentials.mask(output);
+        let mut output = masked(output, credentials);
         if self.was_cut {
             // Secrets are masked line by line, so only the first line can hold half of one.
             let margin = text::head(&output, MARGIN.min(output.len() / 2));
@@ -91,22 +133,24 @@ impl Capture {
         if let Some(ending) = ending {
             output.extend([if output.is_empty() { "" } else { "\n\n" }, &ending]);
         }
+        let (sieved, unread) = self.sieve.finish();
+        let failure = Failure::of(&Source {
+            sieved: &masked(sieved, credentials),
+            unread,
+            tail: &output,
+            root: &self.root,
+            earlier: self.earlier.as_ref(),
+        });
         // One byte is left for the log's final newline.
-        text::tail(&output, MAX_LOG_BYTES - 1).into()
+        output.drain(..output.len() - text::tail(&output, MAX_LOG_BYTES - 1).len());
+        Captured { output, failure }
     }
 }
 
-/// The end of `output` that a result holds.
-pub fn tail(output: &str) -> &str {
-    let by_lines = output
-        .rmatch_indices('\n')
-        .nth(TAIL_LINES - 1)
-        .map_or(0, |(at, _)| at + 1);
-    let by_characters = output
-        .char_indices()
-        .nth_back(TAIL_CHARACTERS - 1)
-        .map_or(0, |(at, _)| at);
-    &output[by_lines.max(by_characters)..]
+/// Hidden characters go first, since they could split a secret.
+fn masked(mut output: String, credentials: &Credentials) -> String {
+    output.retain(|character| !text::is_hidden(character));
+    credentials.mask(output)
 }
 
 #[cfg(test)]
@@ -117,7 +161,7 @@ mod tests {
     fn cleaned(chunks: &[&[u8]]) -> String {
         let mut capture = Capture::default();
         chunks.iter().for_each(|chunk| capture.push(chunk));
-        capture.finish(&Credentials::default(), None)
+        capture.finish(&Credentials::default(), None).output
     }
 
     #[test]

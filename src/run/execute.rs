@@ -1,242 +1,287 @@
-//! Runs one routine, inside a supervisor, until nothing that it started is left.
+//! Runs one job, inside a supervisor, until nothing that it started is left.
 
-use super::capture::{self, Capture};
-use crate::registry::Routine;
-use crate::registry::program;
-use crate::repo::store::Folder;
-use crate::results::classify::{EXIT_SKIPPED, classify};
-use crate::results::log;
-use crate::results::outcome::Outcome;
-use crate::sandbox::confine::{self, Confinement};
+use super::capture::Capture;
+use super::job::{Job, Setup};
+use crate::results::execution::{Execution, Exit, Leftovers};
+use crate::sandbox::Places;
 use crate::sandbox::credentials::Credentials;
+use crate::sandbox::scratch::Scratch;
 use crate::sandbox::variables::{self, Variable};
+use crate::sandbox::writes::{Allowance, Writes};
+use crate::sys::process;
 use crate::sys::signals::Signals;
-use crate::sys::spawn::{Program, Spawner};
+use crate::sys::spawn::Program;
 use crate::sys::streams::wait_readable;
-use crate::sys::tree::Tree;
-use std::ffi::CString;
+use crate::sys::tree::{Reach, Tree};
+use crate::sys::watch::{Listener, Watch};
 use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 /// Between TERM and KILL after a timeout.
 const TIMEOUT_GRACE: Duration = Duration::from_secs(5);
 /// Between TERM and KILL for leftovers, and when the run is interrupted.
 const SHORT_GRACE: Duration = Duration::from_secs(1);
-/// For a child such as `tee` to finish writing after the leader has gone.
+/// For a child such as `tee` to finish writing after the program has gone.
 const DRAIN: Duration = Duration::from_millis(100);
 /// A process stuck in the kernel survives KILL, and must not hold the run for ever.
 const KILL_PATIENCE: Duration = Duration::from_secs(3);
-/// No signal tells us when a grandchild ends.
-const RECHECK: Duration = Duration::from_millis(20);
+/// The longest wait, since no signal tells us when a grandchild ends.
+const STEP: Duration = Duration::from_millis(25);
+/// A step that takes this long means that the machine, or we, stood still.
+const STANDSTILL: Duration = Duration::from_secs(1);
 
-/// What all routines of a run share.
-pub struct Setting<'a> {
-    pub root: &'a Path,
-    pub state: &'a Folder,
-    pub credentials: Credentials,
-    pub inherited: Vec<Variable>,
-    /// The sandbox, or why there is none.
-    pub confinement: Result<Confinement, String>,
-}
-
-/// What belongs to one supervisor.
+/// What all jobs of one supervisor share.
 pub struct Executor<'a> {
-    pub setting: &'a Setting<'a>,
-    pub signals: &'a Signals,
-    /// Readable once the run is gone.
-    pub run: BorrowedFd<'a>,
-    pub temporary: &'a Path,
-    pub spawner: Spawner,
+    root: PathBuf,
+    inherited: Vec<Variable>,
+    credentials: Credentials,
+    scratch: Scratch,
+    /// The error says why writes cannot be watched.
+    watch: Result<(Watch, Places), String>,
+    /// `None` in a thread, which gets no signals and adopts no orphans.
+    signals: Option<&'a Signals>,
 }
 
-impl Executor<'_> {
-    /// The routine's result, or `None` if the run was interrupted.
-    pub fn execute(&self, routine: &Routine) -> Option<Outcome> {
-        let (began, setting) = (Instant::now(), self.setting);
-        let is_missing = |path: &Path| {
-            !path.exists()
-                || setting
-                    .confinement
-                    .as_ref()
-                    .is_ok_and(|sandbox| sandbox.files.is_placeholder(path))
+impl<'a> Executor<'a> {
+    pub fn new(setup: Setup, signals: Option<&'a Signals>) -> Executor<'a> {
+        let watch = if setup.wants_watch {
+            start_watch(&setup.root, &setup.state)
+        } else {
+            Err(String::new())
         };
-        let missing: Vec<_> = routine
-            .requires
-            .iter()
-            .filter(|path| is_missing(&setting.root.join(path)))
-            .cloned()
-            .collect();
-        if !missing.is_empty() {
-            return Some(Outcome {
-                note: format!("not here yet: {}", missing.join(", ")),
-                ..Outcome::default()
-            });
+        Executor {
+            inherited: std::env::vars_os()
+                .filter(|(name, _)| !setup.removed.contains(name))
+                .collect(),
+            root: setup.root,
+            credentials: Credentials::from_values(setup.secrets),
+            scratch: Scratch::adopt(setup.scratch),
+            watch,
+            signals,
         }
-        let sandbox = match &setting.confinement {
-            _ if !routine.confine => Err("\"confine\" is false in the registry"),
-            confinement => confinement.as_ref().map_err(String::as_str),
-        };
-        let mut watch = match self.start(routine, sandbox.ok()) {
-            Ok(watch) => watch,
-            Err(error) => return Some(self.not_started(routine, &error)),
-        };
-        let (code, had_leftovers) =
-            watch.see_through(Duration::from_secs_f64(routine.timeout_s))?;
-        if let Some(error) = self.spawner.failure() {
-            return Some(self.not_started(routine, &error));
-        }
-        let ending = code
-            .is_none()
-            .then(|| format!("stopped after the {} s timeout", routine.timeout_s));
-        let output = watch.capture.finish(&setting.credentials, ending);
-        let mut outcome = classify(routine, setting.root, code, &output, sandbox.is_ok());
-        if had_leftovers {
-            outcome.add_note("stopped the processes that it left running");
-        }
-        outcome.output = capture::tail(&output).into();
-        outcome.has_log = outcome.output.len() < output.len()
-            && log::write(setting.state, &routine.name, &output).is_ok();
-        outcome.seconds = (began.elapsed().as_secs_f64() * 10.0).round() / 10.0;
-        (outcome.confined, outcome.unconfined_because) =
-            (Some(sandbox.is_ok()), sandbox.err().map(String::from));
-        Some(outcome)
     }
 
-    fn start(&self, routine: &Routine, sandbox: Option<&Confinement>) -> io::Result<Watch<'_>> {
-        let root = self.setting.root;
-        let arguments: Vec<_> = routine
-            .command
-            .iter()
-            .map(|argument| program::expand(argument, root))
-            .collect();
-        let path = match arguments[0].as_bytes().contains(&b'/') {
-            true => arguments[0].clone(),
-            false => program::find(&arguments[0], root, routine.search_path())
-                .ok_or(io::Error::other("it is not on PATH"))?
-                .into(),
+    /// Why writes cannot be watched.
+    pub fn obstacle(&self) -> Option<&str> {
+        self.watch.as_ref().err().map(String::as_str)
+    }
+
+    /// `None` if it was interrupted: by a signal, or because `run` became readable.
+    pub fn execute(&self, job: Job, run: BorrowedFd) -> Option<Execution> {
+        let began = Instant::now();
+        let mut routine = match self.start(&job, run) {
+            Ok(routine) => routine,
+            Err(error) if error.kind() == io::ErrorKind::NotFound && job.program.exists() => {
+                return Some(Execution::not_started(
+                    "its #! line names a missing interpreter, or ends in CR LF",
+                ));
+            }
+            Err(error) => return Some(Execution::not_started(error)),
         };
-        let arguments = arguments
-            .into_iter()
-            .map(|argument| CString::new(argument.into_vec()))
-            .collect::<Result<Vec<_>, _>>()?;
-        let own_variables = variables::of_routine(
-            routine,
-            root,
-            self.temporary,
-            sandbox.map_or(&[], |sandbox| &sandbox.variables),
-        );
-        let writes = confine::make_writes(root, &routine.writes);
-        let widened = sandbox
-            .filter(|_| !writes.is_empty())
-            .map(|sandbox| sandbox.widened(&writes))
-            .transpose()
-            .map_err(io::Error::other)?;
-        let (output, writer) = io::pipe()?;
-        let program = Program {
-            path: &CString::new(path.into_vec())?,
-            arguments: &arguments,
-            environment: variables::merged(&self.setting.inherited, &own_variables),
-            output: writer.as_fd(),
-            ruleset: widened.as_ref().or(sandbox.map(|sandbox| &sandbox.ruleset)),
-        };
-        let tree = Tree::start(&self.spawner, &program)?;
-        Ok(Watch {
-            executor: self,
-            tree,
-            output: Some(output),
-            capture: Capture::default(),
-            interrupted: false,
+        let exit = routine.wait_for_exit(Duration::from_secs_f64(job.timeout_s));
+        let was_interrupted = routine.is_interrupted;
+        let leftovers = routine.stop_the_rest();
+        let writes = routine.watched.map(|(_, writes)| writes.finish(&job.name));
+        if was_interrupted {
+            return None;
+        }
+        let ending = (exit == Exit::Timeout)
+            .then(|| format!("stopped after the {} s timeout", job.timeout_s));
+        let captured = routine.capture.finish(&self.credentials, ending);
+        Some(Execution {
+            exit,
+            output: captured.output,
+            failure: captured.failure,
+            seconds: began
+                .elapsed()
+                .saturating_sub(routine.standstill)
+                .as_secs_f64(),
+            leftovers,
+            writes,
         })
     }
 
-    fn not_started(&self, routine: &Routine, error: &io::Error) -> Outcome {
-        let name = &routine.command[0];
-        let exists = program::find(
-            &program::expand(name, self.setting.root),
-            self.setting.root,
-            routine.search_path(),
-        )
-        .is_some();
-        let cause = match error.kind() {
-            io::ErrorKind::NotFound if exists => {
-                "its #! line names a missing interpreter, or ends in CR LF".into()
-            }
-            _ => error.to_string(),
+    fn start<'b>(&'b self, job: &Job, run: BorrowedFd<'b>) -> io::Result<Running<'b>> {
+        let mut own_variables = vec![("TMPDIR".into(), self.scratch.empty_temporary().into())];
+        own_variables.extend(job.variables.iter().cloned());
+        let (output, writer) = io::pipe()?;
+        let program = Program {
+            path: job.program.clone(),
+            arguments: job.arguments.clone(),
+            environment: variables::assignments(&self.inherited, &own_variables),
+            folder: job.folder.clone(),
+            input: process::null_input()?,
+            output: writer.into(),
         };
-        Outcome {
-            code: Some(EXIT_SKIPPED),
-            note: format!("not available here (exit {EXIT_SKIPPED})"),
-            output: format!("cannot start {name}: {cause}"),
-            could_not_start: true,
-            ..Outcome::default()
-        }
+        let watch = self.watch.as_ref().ok().filter(|_| job.is_watched);
+        let watched = watch.map(|(watch, places)| {
+            let allowance = Allowance {
+                folders: job
+                    .writes
+                    .iter()
+                    .map(|folder| self.root.join(folder))
+                    .collect(),
+                unreadable_calls: !job.requires_confinement,
+            };
+            (
+                &watch.listener,
+                Writes::new(places, allowance, self.scratch.copies()),
+            )
+        });
+        let leader = match watch {
+            Some((watch, _)) => watch.spawn(program)?,
+            None => program.spawn()?,
+        };
+        let reach = if self.signals.is_some() {
+            Reach::Descendants
+        } else {
+            Reach::Group
+        };
+        Ok(Running {
+            tree: Tree::new(leader, reach),
+            output: Some(output),
+            capture: Capture::new(&self.root, job.earlier.clone()),
+            watched,
+            signals: self.signals,
+            run,
+            is_interrupted: false,
+            standstill: Duration::ZERO,
+        })
     }
 }
 
-/// A started routine.
-struct Watch<'a> {
-    executor: &'a Executor<'a>,
-    tree: Tree,
-    output: Option<PipeReader>,
-    capture: Capture,
-    interrupted: bool,
+/// The error says why writes cannot be watched in the project at `root`.
+pub fn start_watch(
+    root: &std::path::Path,
+    state: &std::path::Path,
+) -> Result<(Watch, Places), String> {
+    let places = Places::around(root, state)
+        .ok_or("outside git, nothing tells a source from a build product")?;
+    Ok((Watch::start().map_err(|error| error.to_string())?, places))
 }
 
-impl Watch<'_> {
-    /// The leader's code (none after a timeout) and whether it left processes behind; `None` if interrupted.
-    fn see_through(&mut self, timeout: Duration) -> Option<(Option<i32>, bool)> {
-        self.follow(timeout, timeout, |watch| {
-            watch.tree.code().is_some() || watch.interrupted
-        });
-        let (code, interrupted) = (self.tree.code(), self.interrupted);
-        if code.is_some() {
-            self.follow(DRAIN, RECHECK, |watch| watch.tree.is_gone());
+/// A started routine.
+struct Running<'a> {
+    tree: Tree,
+    /// `None` once it has ended.
+    output: Option<PipeReader>,
+    capture: Capture,
+    watched: Option<(&'a Listener, Writes<'a>)>,
+    signals: Option<&'a Signals>,
+    run: BorrowedFd<'a>,
+    is_interrupted: bool,
+    /// Time in which nothing could run. It does not count against the timeout.
+    standstill: Duration,
+}
+
+impl Running<'_> {
+    fn wait_for_exit(&mut self, timeout: Duration) -> Exit {
+        let began = Instant::now();
+        loop {
+            if let Some(code) = self.tree.code() {
+                return Exit::Code(code);
+            }
+            match (timeout + self.standstill).checked_sub(began.elapsed()) {
+                Some(left) if !self.is_interrupted => self.step(left),
+                _ if self.standstill.is_zero() => return Exit::Timeout,
+                _ => return Exit::Frozen,
+            }
         }
-        let had_leftovers = code.is_some() && !self.tree.is_gone();
+    }
+
+    fn stop_the_rest(&mut self) -> Leftovers {
+        let has_exited = self.tree.code().is_some();
+        if has_exited {
+            self.wait_until(DRAIN, |routine| routine.tree.is_gone());
+        }
+        let had_leftovers = has_exited && !self.tree.is_gone();
         if !self.tree.is_gone() {
             self.tree.terminate();
-            if code.is_none() {
-                self.follow(TIMEOUT_GRACE - SHORT_GRACE, RECHECK, |watch| {
-                    watch.tree.is_gone() || watch.interrupted
+            if !has_exited {
+                self.wait_until(TIMEOUT_GRACE - SHORT_GRACE, |routine| {
+                    routine.tree.is_gone() || routine.is_interrupted
                 });
             }
-            self.follow(SHORT_GRACE, RECHECK, |watch| watch.tree.is_gone());
+            self.wait_until(SHORT_GRACE, |routine| routine.tree.is_gone());
         }
         let began_killing = Instant::now();
         while !self.tree.is_gone() && began_killing.elapsed() < KILL_PATIENCE {
             self.tree.kill();
-            self.follow(RECHECK, RECHECK, |watch| watch.tree.is_gone());
+            self.wait_until(STEP, |routine| routine.tree.is_gone());
         }
         // The pipe ends at once, unless a process beyond our reach holds it.
-        self.follow(DRAIN * 10, RECHECK, |watch| watch.output.is_none());
-        (!interrupted).then_some((code, had_leftovers))
+        self.wait_until(SHORT_GRACE, |routine| routine.output.is_none());
+        if !self.tree.is_gone() || self.output.is_some() {
+            Leftovers::Survived
+        } else if had_leftovers {
+            Leftovers::Stopped
+        } else {
+            Leftovers::None
+        }
     }
 
-    /// Reads output and collects ended processes until `done`, for at most `limit`, looking at least every `step`.
-    fn follow(&mut self, limit: Duration, step: Duration, done: impl Fn(&Self) -> bool) {
-        let (began, signals) = (Instant::now(), self.executor.signals);
-        while !done(self)
+    fn wait_until(&mut self, limit: Duration, is_done: fn(&Self) -> bool) {
+        let began = Instant::now();
+        while !is_done(self)
             && let Some(left) = limit.checked_sub(began.elapsed())
         {
-            let run = Some(self.executor.run).filter(|_| !self.interrupted);
-            let ready = wait_readable(
-                &[
-                    self.output.as_ref().map(AsFd::as_fd),
-                    Some(signals.as_fd()),
-                    run,
-                ],
-                Some(left.min(step)),
-            );
-            if ready[0] {
-                self.read_output();
+            self.step(left);
+        }
+    }
+
+    /// Waits at most `limit` for something to happen, and deals with it.
+    fn step(&mut self, limit: Duration) {
+        let began = Instant::now();
+        // Without signals, the end of its output is the only hint that a program is about to exit.
+        let is_exit_near = self.signals.is_none() && self.output.is_none();
+        let longest = if is_exit_near {
+            Duration::from_millis(1)
+        } else {
+            STEP
+        };
+        let sources = [
+            self.watched.as_ref().map(|(listener, _)| listener.as_fd()),
+            self.output.as_ref().map(AsFd::as_fd),
+            self.signals.map(AsFd::as_fd),
+            Some(self.run).filter(|_| !self.is_interrupted),
+        ];
+        let [has_call, has_output, has_signal, has_run_ended] =
+            wait_readable(&sources, Some(limit.min(longest)))[..]
+        else {
+            return;
+        };
+        if has_output {
+            self.read_output();
+        }
+        if let Some(signals) = self.signals.filter(|_| has_signal) {
+            signals.acknowledge();
+            self.is_interrupted |= signals.stop_request().is_some();
+        }
+        self.is_interrupted |= has_run_ended;
+        if began.elapsed() > STANDSTILL {
+            self.standstill += began.elapsed();
+        }
+        if let Some((listener, writes)) = &mut self.watched {
+            if has_call && let Some(pending) = listener.receive() {
+                listener.answer(&pending, writes.answer(&pending));
             }
-            if ready[1] {
-                signals.acknowledge();
-            }
-            self.interrupted |= ready[2] || signals.stop_request().is_some();
+            writes.tick();
+        }
+        let is_busy = has_call || has_output;
+        if has_signal || !is_busy || self.signals.is_none() {
+            self.reap();
+        }
+    }
+
+    fn reap(&mut self) {
+        self.tree.reap();
+        if self.tree.code().is_some()
+            && !self.tree.is_gone()
+            && let Some((_, writes)) = &mut self.watched
+        {
+            writes.rest();
             self.tree.reap();
         }
     }
@@ -249,6 +294,7 @@ impl Watch<'_> {
             .map(|mut output| output.read(&mut buffer))
         {
             Some(Ok(count @ 1..)) => self.capture.push(&buffer[..count]),
+            Some(Err(error)) if error.kind() == io::ErrorKind::Interrupted => {}
             _ => self.output = None,
         }
     }

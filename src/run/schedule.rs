@@ -1,224 +1,208 @@
-//! The run's loop: keep the supervisors busy, and save results soon after they come.
+//! The run's loop: keep the supervisors busy until every routine has a result, or the run must stop.
 
-use super::execute::Setting;
-use super::supervisor::Supervisor;
-use super::{Ended, Event, MAX_JOBS, Options, Run};
-use crate::error::{Context, Result, refuse};
-use crate::report;
+use super::files::Files;
+use super::job::Setup;
+use super::ledger::Ledger;
+use super::pool::{Pool, Started};
+use super::reuse::Advice;
+use super::{Ended, Event, Host, Options, Run, launch};
+use crate::error::{Result, refuse};
+use crate::registry::{MAX_JOBS, Routine};
 use crate::report::overview::Overview;
-use crate::results::lock::Notice;
-use crate::results::log;
-use crate::results::state::State;
-use crate::sandbox::confine;
+use crate::report::summary;
+use crate::results::execution::{Execution, Exit};
+use crate::results::lock::{self, Activity, Notice, Origin, Progress};
+use crate::results::outcome::{Outcome, SkipReason};
+use crate::results::shared::Claim;
+use crate::sandbox;
 use crate::sandbox::credentials::Credentials;
-use crate::sandbox::scratch::Scratch;
-use crate::sandbox::variables;
+use crate::sandbox::variables::Variable;
 use crate::sys::signals::Signals;
-use crate::sys::streams::wait_readable;
-use crate::sys::{become_reaper, process, tree};
-use crate::time::Time;
+use crate::sys::{process, tree};
+use crate::time::{SECOND, Time};
+use std::collections::VecDeque;
 use std::os::fd::AsFd;
 use std::time::{Duration, Instant};
 
-/// How long a result waits for others to share its save.
-const SAVE_DELAY: Duration = Duration::from_millis(150);
-const TICK: Duration = Duration::from_millis(100);
-
-/// A routine that a supervisor is running.
-#[derive(Clone, Copy)]
-struct Job {
-    index: usize,
-    started: Time,
-    began: Instant,
-}
-
-struct Slot {
-    supervisor: Supervisor,
-    job: Option<Job>,
-}
+const TICK: Duration = Duration::from_millis(40);
+/// How often the progress is written while nothing changes. After a laptop's sleep, that moves its deadline on.
+const HEARTBEAT: Duration = Duration::from_secs(1);
+/// Beyond a routine's timeout: for stopping it, and for a look at the files.
+const DEADLINE_MARGIN: i64 = 30 * SECOND;
 
 impl Run<'_> {
-    /// Runs the selected routines and records their results. Each supervisor is a fork of the calling process, so no
-    /// other thread may change the environment meanwhile.
-    pub fn execute(mut self, options: &Options, tell: &mut dyn FnMut(Event)) -> Result<Ended> {
-        let mut state = std::mem::take(&mut self.state);
-        let signals = options
-            .owns_process
-            .then(|| Signals::catch(false))
-            .transpose()
-            .to("catch signals")?;
+    /// Runs the selected routines and records their results.
+    pub(crate) fn carry_out(
+        mut self,
+        options: &Options,
+        host: Host,
+        tell: &mut dyn FnMut(Event),
+    ) -> Result<Ended> {
+        let state = std::mem::take(&mut self.state);
+        let signals = host
+            .is_program()
+            .then(|| Signals::catch(false).ok())
+            .flatten();
         let now = Time::now()?;
-        let _notice = Notice::post(&self.folder, now);
-        self.tidy(&mut state, now, tell)?;
-        let (scratch, setting) = self.set_up(options, tell)?;
-        let mut schedule = Schedule {
+        let notice = Notice::post(&self.folder, now);
+        self.lock.show(&self.first_progress());
+        let credentials = Credentials::among(std::env::vars_os());
+        let removed = std::env::vars_os()
+            .filter(|(name, _)| credentials.names.contains(name))
+            .collect();
+        if host.is_program() {
+            process::become_reaper();
+            process::erase_variables(&credentials.names);
+        }
+        let setup = Setup {
+            root: self.project.root().into(),
+            state: self.folder.path().into(),
+            scratch: Default::default(),
+            removed: credentials.names,
+            secrets: credentials.values,
+            wants_watch: self
+                .order
+                .routines
+                .iter()
+                .any(|index| self.registry.routines[*index].confine),
+        };
+        let schedule = Schedule {
             run: &self,
             options,
-            setting,
-            scratch: &scratch,
-            state,
-            slots: Vec::new(),
-            tell,
+            host,
+            signals: signals.as_ref(),
+            removed,
+            began: Instant::now(),
+            queue: self.order.routines.iter().copied().collect(),
+            parked: Vec::new(),
+            pool: Pool::new(setup, &self.lock, host),
+            files: Files::new(self.project, self.registry),
+            ledger: Ledger::new(self.project, &self.folder, state, tell),
+            shown: None,
+            has_warned: false,
         };
-        let scheduled = schedule.run_all(signals.as_ref());
-        // The supervisors clean up while we save.
-        schedule
-            .slots
-            .iter()
-            .for_each(|slot| slot.supervisor.dismiss());
-        let saved = self
-            .check_lock()
-            .and_then(|()| self.save_with_summary(&schedule.state));
-        schedule.wind_up(scheduled.is_err());
-        saved.and(scheduled)?;
-        Ok(Ended {
-            state: schedule.state,
-            signal: signals.and_then(|signals| signals.stop_request()),
-        })
-    }
-
-    fn check_lock(&self) -> Result<()> {
-        if !self.lock.still_excludes() {
-            refuse!(
-                File,
-                "the state folder was removed during the run, so the run stopped; run again"
-            );
-        }
-        Ok(())
-    }
-
-    fn save_with_summary(&self, state: &State) -> Result<()> {
-        state.save(&self.folder)?;
-        let summary = report::summary(&Overview::new(self.project, self.registry, state, None)?);
-        self.folder.replace(report::SUMMARY, summary.as_bytes())
-    }
-
-    fn tidy(&self, state: &mut State, now: Time, tell: &mut dyn FnMut(Event)) -> Result<()> {
-        if !state.damage.is_empty() {
-            let copy = self
-                .project
-                .show(&self.folder.path().join(State::keep_copy(&self.folder)?));
-            let warning = format!(
-                "{}\nthe damaged file is kept as {copy}",
-                std::mem::take(&mut state.damage).join("\n")
-            );
-            tell(Event::Warning(&warning));
-        }
-        state
-            .prune(self.registry, now)
-            .iter()
-            .for_each(|name| log::remove(&self.folder, name));
-        Ok(())
-    }
-
-    fn set_up(
-        &self,
-        options: &Options,
-        tell: &mut dyn FnMut(Event),
-    ) -> Result<(Scratch, Setting<'_>)> {
-        let root = self.project.root();
-        let wants_sandbox = self
-            .selected
-            .iter()
-            .any(|index| self.registry.routines[*index].confine);
-        let planned = if wants_sandbox {
-            confine::plan(root, &self.folder)
-        } else {
-            Err(String::new())
-        };
-        if let (Err(obstacle), true) = (&planned, wants_sandbox) {
-            tell(Event::Warning(&format!(
-                "routines run unconfined: {obstacle}"
-            )));
-        }
-        let credentials = Credentials::among(std::env::vars_os());
-        if options.owns_process {
-            become_reaper();
-            credentials
-                .names
-                .iter()
-                .for_each(|name| process::erase_variable(name));
-        }
-        let scratch = Scratch::for_run(root, &self.folder)?;
-        let confinement = planned.map(|planned| planned.finish(root, &self.folder, scratch.path()));
-        let inherited = variables::inherited(&credentials);
-        Ok((
-            scratch,
-            Setting {
-                root,
-                state: &self.folder,
-                credentials,
-                inherited,
-                confinement,
-            },
-        ))
+        let ended = schedule.run(now);
+        drop(notice);
+        ended
     }
 }
 
 struct Schedule<'a> {
     run: &'a Run<'a>,
     options: &'a Options,
-    setting: Setting<'a>,
-    scratch: &'a Scratch,
-    state: State,
-    slots: Vec<Slot>,
-    tell: &'a mut dyn FnMut(Event),
+    host: Host,
+    signals: Option<&'a Signals>,
+    /// The variables that look like credentials.
+    removed: Vec<Variable>,
+    began: Instant,
+    queue: VecDeque<usize>,
+    parked: Vec<Parked>,
+    pool: Pool<'a>,
+    files: Files<'a>,
+    ledger: Ledger<'a>,
+    /// The progress as it was last written, and when.
+    shown: Option<(Progress, Instant)>,
+    has_warned: bool,
 }
 
-impl Schedule<'_> {
-    fn run_all(&mut self, signals: Option<&Signals>) -> Result<()> {
-        let (began, routines) = (Instant::now(), &self.run.registry.routines);
-        let mut waiting = self.run.selected.iter().copied().peekable();
-        let (mut save_at, mut save_delay) = (None, SAVE_DELAY);
-        let may_go_on = || signals.is_none_or(|signals| signals.stop_request().is_none());
-        while may_go_on() {
-            self.run.check_lock()?;
-            while let Some(index) = waiting.next_if(|index| self.has_room_for(*index)) {
-                match self.options.budget {
-                    Some(budget) if began.elapsed() >= budget => {
-                        (self.tell)(Event::Left(&routines[index]))
-                    }
-                    _ => self.start(index)?,
-                }
+/// A routine that waits for another worktree's result for the same content.
+struct Parked {
+    index: usize,
+    content: String,
+    since: Instant,
+}
+
+impl<'a> Schedule<'a> {
+    fn routine(&self, index: usize) -> &'a Routine {
+        &self.run.registry.routines[index]
+    }
+
+    fn run(mut self, now: Time) -> Result<Ended> {
+        let scheduled = self
+            .ledger
+            .tidy(self.run.registry, now)
+            .and_then(|()| self.run_all(now));
+        // The supervisors clean up while we save.
+        self.pool.dismiss();
+        let saved = self.check_lock().and_then(|()| self.save_with_summary());
+        let interrupted: Vec<_> = self
+            .pool
+            .started()
+            .map(|started| self.routine(started.index))
+            .collect();
+        drop(self.pool);
+        if scheduled.is_err() && self.host.is_program() {
+            // A supervisor may have died, leaving its routine to us.
+            tree::kill_adopted();
+        }
+        for routine in &interrupted {
+            (self.ledger.tell)(Event::Interrupted(routine));
+        }
+        let ended = saved.and_then(|summary| scheduled.map(|()| summary));
+        match &ended {
+            Ok(_) => self.run.lock.clear(),
+            Err(error) => {
+                let mut routines = self.ledger.unsaved;
+                routines.extend(interrupted.iter().map(|routine| routine.name.clone()));
+                self.run.lock.show(&Progress {
+                    routines,
+                    error: Some(error.to_string()),
+                    ..self.run.first_progress()
+                });
             }
-            let running: Vec<_> = self
-                .jobs()
-                .map(|job| (routines[job.index].name.as_str(), job.began.elapsed()))
-                .collect();
-            if running.is_empty() {
+        }
+        Ok(Ended {
+            summary: ended?,
+            state: self.ledger.state,
+            signal: self.signals.and_then(Signals::stop_request),
+        })
+    }
+
+    fn run_all(&mut self, now: Time) -> Result<()> {
+        self.take_over_results(now);
+        while !self.must_stop() {
+            self.check_lock()?;
+            self.unpark()?;
+            while let Some(index) = self
+                .queue
+                .front()
+                .copied()
+                .filter(|index| self.has_room_for(*index))
+            {
+                self.queue.pop_front();
+                self.admit(index)?;
+            }
+            if self.pool.started().next().is_none() && self.parked.is_empty() {
                 break;
             }
-            self.run
-                .lock
-                .show_running(&running.iter().map(|(name, _)| *name).collect::<Vec<_>>());
-            (self.tell)(Event::Running(&running));
-            if let Some(due) = save_at.take_if(|due| Instant::now() >= *due) {
-                // If this fails, the save at the end says why. A huge state is saved less often, to keep time linear.
-                let _ = self.state.save(&self.run.folder);
-                save_delay = SAVE_DELAY.max(due.elapsed() * 4);
-            }
-            let limit = save_at.map_or(TICK, |due: Instant| {
-                TICK.min(due.saturating_duration_since(Instant::now()))
-            });
-            let sources: Vec<_> = self
-                .slots
-                .iter()
-                .map(|slot| Some(slot.supervisor.as_fd()))
-                .chain([signals.map(AsFd::as_fd)])
-                .collect();
-            let ready = wait_readable(&sources, Some(limit));
-            for number in (0..self.slots.len()).filter(|number| ready[*number]) {
-                if may_go_on() {
-                    self.collect(number)?;
-                    save_at.get_or_insert(Instant::now() + save_delay);
-                }
+            self.ledger.save_if_due();
+            self.show_progress();
+            if let Some((started, execution)) =
+                self.pool.next_ended(self.signals.map(AsFd::as_fd), TICK)?
+            {
+                self.finish(started, execution);
             }
         }
         Ok(())
     }
 
-    fn jobs(&self) -> impl Iterator<Item = Job> {
-        self.slots.iter().filter_map(|slot| slot.job)
+    fn must_stop(&self) -> bool {
+        let must_give_way =
+            self.run.order.origin != Origin::Hand && lock::is_awaited(&self.run.folder);
+        must_give_way
+            || self
+                .signals
+                .is_some_and(|signals| signals.stop_request().is_some())
+    }
+
+    fn check_lock(&self) -> Result<()> {
+        if !self.run.lock.still_excludes() {
+            refuse!(
+                File,
+                "the state folder was removed during the run, so the run stopped; run again"
+            );
+        }
+        Ok(())
     }
 
     /// A routine that was named twice does not run beside itself.
@@ -228,75 +212,222 @@ impl Schedule<'_> {
             .jobs
             .unwrap_or(self.run.registry.jobs)
             .clamp(1, MAX_JOBS);
-        self.jobs().count() < most && self.jobs().all(|job| job.index != index)
+        self.pool.started().count() < most
+            && self.pool.started().all(|started| started.index != index)
     }
 
-    fn start(&mut self, index: usize) -> Result<()> {
-        let number = self
-            .slots
-            .iter()
-            .position(|slot| slot.job.is_none())
-            .unwrap_or(self.slots.len());
-        if number == self.slots.len() {
-            let supervisor = Supervisor::start(
-                self.run.registry,
-                &self.setting,
-                self.run.lock.descriptor(),
-                self.scratch,
-                number,
-            );
-            self.slots.push(Slot {
-                supervisor: supervisor.to("start a supervisor")?,
-                job: None,
-            });
+    /// Before anything starts, so that a result which is there need not wait for a slow routine.
+    fn take_over_results(&mut self, now: Time) {
+        for index in std::mem::take(&mut self.queue) {
+            let routine = self.routine(index);
+            match self.advise(routine, now) {
+                Advice::TakeOver(outcome)
+                    if launch::obstacle(routine, self.run.project).is_none() =>
+                {
+                    self.ledger.record(routine, *outcome, "");
+                }
+                _ => self.queue.push_back(index),
+            }
         }
-        self.slots[number].job = Some(Job {
-            index,
-            started: Time::now()?,
-            began: Instant::now(),
-        });
-        self.slots[number]
-            .supervisor
-            .assign(index)
-            .to("reach a supervisor")
+        if !self.ledger.unsaved.is_empty() && !self.queue.is_empty() {
+            let _ = self.ledger.save();
+        }
     }
 
-    fn collect(&mut self, number: usize) -> Result<()> {
-        let slot = &mut self.slots[number];
-        let Some((mut outcome, job)) = slot
-            .supervisor
-            .result()
-            .and_then(|outcome| Some((outcome, slot.job.take()?)))
-        else {
-            refuse!(
-                File,
-                "the run ended early because a supervising process was stopped; run again"
-            );
-        };
-        let routine = &self.run.registry.routines[job.index];
-        outcome.started = job.started.to_string();
-        if !outcome.has_log
-            && self
-                .state
-                .last(&routine.name)
-                .is_some_and(|last| last.has_log)
-        {
-            log::remove(&self.run.folder, &routine.name);
+    fn advise(&mut self, routine: &Routine, now: Time) -> Advice {
+        if !self.run.order.reuses || routine.inputs.is_none() {
+            return Advice::Run(None);
         }
-        (self.tell)(Event::Finished(routine, &outcome));
-        self.state.record(routine, outcome);
+        let look = self.files.now(&self.ledger.state, &[]);
+        self.ledger
+            .reuse
+            .advise(routine, self.ledger.state.last(&routine.name), &look, now)
+    }
+
+    fn unpark(&mut self) -> Result<()> {
+        for parked in std::mem::take(&mut self.parked) {
+            let routine = self.routine(parked.index);
+            if !self.ledger.reuse.is_claimed(routine, &parked.content) {
+                self.queue.push_front(parked.index);
+            } else if parked.since.elapsed().as_secs_f64() > routine.timeout_s
+                && self.has_room_for(parked.index)
+            {
+                // The other run must be stuck.
+                self.start(parked.index, None, Time::now()?)?;
+            } else {
+                self.parked.push(parked);
+            }
+        }
         Ok(())
     }
 
-    /// Waits for the dismissed supervisors.
-    fn wind_up(&mut self, supervisor_may_be_dead: bool) {
-        let interrupted: Vec<_> = self.jobs().collect();
-        self.slots.clear();
-        if supervisor_may_be_dead && self.options.owns_process {
-            tree::kill_adopted();
+    /// Starts a routine whose turn has come, unless its result can be had without that.
+    fn admit(&mut self, index: usize) -> Result<()> {
+        let routine = self.routine(index);
+        if self
+            .options
+            .budget
+            .is_some_and(|budget| self.began.elapsed() >= budget)
+        {
+            (self.ledger.tell)(Event::Left(routine));
+            return Ok(());
         }
-        interrupted.iter().for_each(|job| {
-            (self.tell)(Event::Interrupted(&self.run.registry.routines[job.index]))
+        let now = Time::now()?;
+        let mut known = launch::obstacle(routine, self.run.project);
+        if known.is_none() && routine.scope(false).is_some() {
+            known = launch::unmatched_inputs(routine, &self.files.now(&self.ledger.state, &[]));
+        }
+        if let Some(outcome) = known {
+            self.record_unstarted(routine, outcome, now);
+            return Ok(());
+        }
+        match self.advise(routine, now) {
+            Advice::TakeOver(outcome) => self.ledger.record(routine, *outcome, ""),
+            Advice::Wait(content) => self.parked.push(Parked {
+                index,
+                content,
+                since: Instant::now(),
+            }),
+            Advice::Run(claim) => self.start(index, claim, now)?,
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, index: usize, claim: Option<Claim>, now: Time) -> Result<()> {
+        let routine = self.routine(index);
+        let project = self.run.project;
+        let entry = self.ledger.state.entry(&routine.name);
+        let job = match launch::job(routine, entry, project, &self.removed, self.host) {
+            Ok(job) => job,
+            Err(execution) => {
+                let outcome = launch::judge(routine, entry, project, &self.removed, *execution);
+                self.record_unstarted(routine, outcome, now);
+                return Ok(());
+            }
+        };
+        let slot = self.pool.free_slot()?;
+        let obstacle = self
+            .pool
+            .obstacle(slot)
+            .filter(|_| routine.confine)
+            .map(String::from);
+        if let Some(obstacle) = &obstacle {
+            if routine.requires_confinement {
+                let note = format!("it requires confinement, and there is none: {obstacle}");
+                self.record_unstarted(routine, Outcome::skipped(SkipReason::Unwatched, note), now);
+                return Ok(());
+            }
+            if !std::mem::replace(&mut self.has_warned, true) {
+                (self.ledger.tell)(Event::Warning(&format!(
+                    "routines run unconfined: {obstacle}"
+                )));
+            }
+        }
+        sandbox::make_folders(project.root(), &routine.writes);
+        let before = self
+            .files
+            .before(routine, &self.ledger.state, obstacle.is_some());
+        let by_choice = (!routine.confine).then(|| "\"confine\" is false in the registry".into());
+        let unconfined_because = by_choice.or(obstacle);
+        let started = Started {
+            index,
+            time: now,
+            began: Instant::now(),
+            before,
+            unconfined_because,
+            _claim: claim,
+        };
+        self.pool.assign(slot, &job, started)
+    }
+
+    /// Records the result of a routine that no supervisor ran. It holds until the files change, like any other.
+    fn record_unstarted(&mut self, routine: &Routine, mut outcome: Outcome, now: Time) {
+        outcome.started = Some(now);
+        let has_finding =
+            outcome.status.needs_a_look() || self.ledger.state.finding(&routine.name).is_some();
+        if let Some(scope) = routine
+            .scope(has_finding)
+            .filter(|_| !outcome.lacked_a_path())
+        {
+            outcome.content = self
+                .files
+                .now(&self.ledger.state, &[scope])
+                .digest(scope)
+                .map(String::from);
+        }
+        self.ledger.record(routine, outcome, "");
+    }
+
+    fn finish(&mut self, started: Started, execution: Execution) {
+        let routine = self.routine(started.index);
+        let output = execution.output.clone();
+        let has_run = !matches!(execution.exit, Exit::NotStarted(_));
+        let entry = self.ledger.state.entry(&routine.name);
+        let mut outcome = launch::judge(routine, entry, self.run.project, &self.removed, execution);
+        outcome.started = Some(started.time);
+        if has_run {
+            outcome.confined = Some(started.unconfined_because.is_none());
+            outcome.unconfined_because = started.unconfined_because;
+        }
+        self.files
+            .stamp(routine, &self.ledger.state, &started.before, &mut outcome);
+        self.ledger.record(routine, outcome, &output);
+    }
+
+    fn show_progress(&mut self) {
+        let mut running = Vec::new();
+        let mut longest_left = 0.0_f64;
+        let started = self
+            .pool
+            .started()
+            .map(|started| (started.index, started.began));
+        for (index, began) in started.chain(
+            self.parked
+                .iter()
+                .map(|parked| (parked.index, parked.since)),
+        ) {
+            let routine = self.routine(index);
+            running.push((routine.name.as_str(), began.elapsed()));
+            longest_left = longest_left.max(routine.timeout_s - began.elapsed().as_secs_f64());
+        }
+        (self.ledger.tell)(Event::Running(&running));
+        let progress = Progress {
+            process: std::process::id(),
+            origin: self.run.order.origin,
+            routines: running.iter().map(|(name, _)| name.to_string()).collect(),
+            has_unsaved: !self.ledger.unsaved.is_empty(),
+            ..Progress::default()
+        };
+        if self
+            .shown
+            .as_ref()
+            .is_some_and(|(shown, at)| *shown == progress && at.elapsed() < HEARTBEAT)
+        {
+            return;
+        }
+        let deadline = Time::by_system_clock().plus(longest_left as i64 * SECOND + DEADLINE_MARGIN);
+        self.run.lock.show(&Progress {
+            deadline: Some(deadline),
+            ..progress.clone()
         });
+        self.shown = Some((progress, Instant::now()));
+    }
+
+    /// Gives the summary's text.
+    fn save_with_summary(&mut self) -> Result<String> {
+        self.ledger.save()?;
+        let state = &self.ledger.state;
+        let look = self.files.now(state, &[]);
+        let overview = Overview::new(
+            self.run.project,
+            self.run.registry,
+            state,
+            &look,
+            Activity::Idle,
+            Time::now()?,
+        );
+        let text = summary::text(&overview);
+        self.run.folder.replace(summary::FILE, text.as_bytes())?;
+        Ok(text)
     }
 }

@@ -1,117 +1,172 @@
-//! A supervisor: a copy of this process that runs routines one at a time.
+//! A supervisor runs routines one at a time, for the run at the other end of a socket.
 //!
-//! It adopts all that a routine starts, so with one supervisor for each job, no cleanup touches another routine. It
-//! has a session of its own and holds the run lock too, so when the run is killed it cleans up before another begins.
+//! It is a second process of this program, which adopts all that a routine starts. It has a session of its own and holds
+//! the run lock too, so when the run is killed it cleans up before another begins. In a library's host it is a thread.
 
-use super::execute::{Executor, Setting};
-use crate::json;
-use crate::registry::Registry;
-use crate::results::outcome::Outcome;
+use super::Host;
+use super::execute::Executor;
+use super::job::{Job, Setup};
+use crate::json::{self, Json};
+use crate::results::execution::Execution;
+use crate::results::lock::RunLock;
 use crate::sandbox::scratch::Scratch;
-use crate::sys::process::{self, Forked};
+use crate::sys::process;
 use crate::sys::signals::Signals;
-use crate::sys::spawn::Spawner;
 use crate::sys::streams::wait_readable;
-use crate::sys::{become_reaper, hide_process};
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
+use std::process::{Child, Stdio};
+use std::thread::JoinHandle;
+
+/// The argument with which the program becomes a supervisor.
+pub const ARGUMENT: &str = "--as-supervisor";
 
 /// The run's end of a supervisor. Dropping it stops whatever runs there, and waits until that is done.
 pub struct Supervisor {
-    channel: BufReader<UnixStream>,
-    _process: Forked,
+    channel: Channel,
+    worker: Option<Worker>,
+    /// Why it cannot watch writes.
+    pub obstacle: Option<String>,
+    _scratch: Scratch,
 }
 
+enum Worker {
+    Process(Child),
+    Thread(JoinHandle<()>),
+}
+
+struct Channel(BufReader<UnixStream>);
+
 impl Supervisor {
+    /// `setup.scratch` is the path of `scratch`.
     pub fn start(
-        registry: &Registry,
-        setting: &Setting,
-        lock: RawFd,
-        scratch: &Scratch,
-        slot: usize,
+        setup: &Setup,
+        scratch: Scratch,
+        lock: &RunLock,
+        host: Host,
     ) -> io::Result<Supervisor> {
         let (ours, theirs) = UnixStream::pair()?;
-        let mut keep = vec![theirs.as_raw_fd(), lock];
-        keep.extend(
-            setting
-                .confinement
-                .as_ref()
-                .map(|sandbox| sandbox.ruleset.descriptor()),
-        );
-        let process = process::fork(&keep, None, || {
-            // On any error the channel closes, which is how the run hears of it.
-            let _ = serve(registry, setting, &theirs, &scratch.slot(slot));
-            // A killed run cannot remove its own folder; the last supervisor to leave succeeds.
-            let _ = std::fs::remove_dir(scratch.path());
-        })?;
-        Ok(Supervisor {
-            channel: BufReader::new(ours),
-            _process: process,
-        })
+        // A program that runs under an emulator cannot start itself.
+        let child = host
+            .is_program()
+            .then(|| start_process(setup, &theirs, lock).ok())
+            .flatten();
+        let worker = match child {
+            Some(child) => {
+                drop(theirs);
+                Worker::Process(child)
+            }
+            None => Worker::Thread(
+                std::thread::Builder::new().spawn(move || drop(serve(theirs, None)))?,
+            ),
+        };
+        let channel = Channel(BufReader::new(ours));
+        let mut supervisor = Supervisor {
+            channel,
+            worker: Some(worker),
+            obstacle: None,
+            _scratch: scratch,
+        };
+        supervisor.channel.send(&setup.to_json())?;
+        supervisor.obstacle = supervisor.channel.receive()?.into_string();
+        Ok(supervisor)
     }
 
-    /// Starts the routine at `index` in the registry.
-    pub fn assign(&self, index: usize) -> io::Result<()> {
-        self.channel.get_ref().write_all(&index.to_ne_bytes())
+    pub fn assign(&self, job: &Job) -> io::Result<()> {
+        self.channel.send(&job.to_json())
     }
 
-    /// Its result, once [`Supervisor::as_fd`] is readable. `None` if the supervisor was stopped.
-    pub fn result(&mut self) -> Option<Outcome> {
-        let mut line = String::new();
-        self.channel.read_line(&mut line).ok()?;
-        Outcome::from_json(json::parse(line.as_bytes()).ok()?).ok()
+    /// What became of the job, once [`Supervisor::as_fd`] is readable. `None` if the supervisor was stopped.
+    pub fn execution(&mut self) -> Option<Execution> {
+        Execution::from_json(self.channel.receive().ok()?)
     }
 
     /// Tells it to stop without waiting, so that several can clean up at once.
     pub fn dismiss(&self) {
-        let _ = self.channel.get_ref().shutdown(std::net::Shutdown::Both);
+        let _ = self.channel.0.get_ref().shutdown(Shutdown::Both);
     }
 }
 
 impl AsFd for Supervisor {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.channel.get_ref().as_fd()
+        self.channel.as_fd()
     }
 }
 
-fn serve(
-    registry: &Registry,
-    setting: &Setting,
-    mut channel: &UnixStream,
-    temporary: &Scratch,
-) -> io::Result<()> {
-    become_reaper();
+impl Drop for Supervisor {
+    fn drop(&mut self) {
+        self.dismiss();
+        match self.worker.take() {
+            Some(Worker::Process(mut child)) => drop(child.wait()),
+            Some(Worker::Thread(thread)) => drop(thread.join()),
+            None => {}
+        }
+    }
+}
+
+impl Channel {
+    fn send(&self, message: &Json) -> io::Result<()> {
+        self.0
+            .get_ref()
+            .write_all((message.line() + "\n").as_bytes())
+    }
+
+    fn receive(&mut self) -> io::Result<Json> {
+        let mut line = Vec::new();
+        self.0.read_until(b'\n', &mut line)?;
+        json::parse(&line).map_err(|_| io::ErrorKind::UnexpectedEof.into())
+    }
+
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.get_ref().as_fd()
+    }
+}
+
+/// The socket goes down as its standard input, and the lock as its standard output.
+fn start_process(setup: &Setup, socket: &UnixStream, lock: &RunLock) -> io::Result<Child> {
+    let mut command = process::own_command()?;
+    for name in &setup.removed {
+        command.env_remove(name);
+    }
+    command
+        .arg(ARGUMENT)
+        .stdin(OwnedFd::from(socket.try_clone()?));
+    command
+        .stdout(lock.share()?)
+        .stderr(Stdio::from(process::null_input()?))
+        .spawn()
+}
+
+/// The whole life of a supervisor process. On any error the socket closes, which is how the run hears of it.
+pub fn serve_as_process() -> io::Result<()> {
+    process::start_session();
+    process::become_reaper();
     // Under this name `pkill routines` leaves it to clean up.
-    hide_process(c"routine-watch");
-    setting
-        .credentials
-        .names
-        .iter()
-        .for_each(|name| process::erase_variable(name));
+    process::hide(c"routine-watch");
     let signals = Signals::catch(true)?;
-    std::env::set_current_dir(setting.root)?;
-    let executor = Executor {
-        spawner: Spawner::new()?,
-        setting,
-        signals: &signals,
-        run: channel.as_fd(),
-        temporary: temporary.path(),
-    };
-    temporary.renew();
-    while signals.stop_request().is_none() {
-        if !wait_readable(&[Some(executor.run), Some(signals.as_fd())], None)[0] {
-            signals.acknowledge();
+    serve(
+        io::stdin().as_fd().try_clone_to_owned()?.into(),
+        Some(&signals),
+    )
+}
+
+fn serve(socket: UnixStream, signals: Option<&Signals>) -> io::Result<()> {
+    let mut channel = Channel(BufReader::new(socket));
+    let setup = Setup::from_json(channel.receive()?).ok_or(io::ErrorKind::InvalidData)?;
+    let executor = Executor::new(setup, signals);
+    channel.send(&executor.obstacle().into())?;
+    while signals.is_none_or(|signals| signals.stop_request().is_none()) {
+        if !wait_readable(&[Some(channel.as_fd()), signals.map(AsFd::as_fd)], None)[0] {
+            signals.inspect(|signals| signals.acknowledge());
             continue;
         }
-        let mut index = [0; size_of::<usize>()];
-        channel.read_exact(&mut index)?;
-        let Some(outcome) = executor.execute(&registry.routines[usize::from_ne_bytes(index)])
-        else {
+        let job = Job::from_json(channel.receive()?).ok_or(io::ErrorKind::InvalidData)?;
+        let Some(execution) = executor.execute(job, channel.as_fd()) else {
             break;
         };
-        channel.write_all((outcome.to_json().line() + "\n").as_bytes())?;
-        temporary.renew();
+        channel.send(&execution.to_json())?;
     }
     Ok(())
 }

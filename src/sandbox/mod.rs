@@ -1,10 +1,16 @@
-//! What a routine may touch and see.
+//! What a routine may touch and see: the write policy, its environment, and masking.
 
-pub mod confine;
 mod connection_strings;
+mod copies;
 pub mod credentials;
-mod masking;
+mod new_files;
+mod places;
+mod policy;
 pub mod scratch;
-mod secret_names;
-mod tools;
 pub mod variables;
+pub mod writes;
+
+pub use new_files::prune_removed;
+pub use places::{Places, make_folders};
+mod masking;
+mod secret_names;

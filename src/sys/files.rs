@@ -96,19 +96,42 @@ pub fn copy_access(old: &fs::Metadata, file: &File) -> io::Result<()> {
     file.set_permissions(old.permissions())
 }
 
-/// Removes a folder with all it holds, read-only folders too.
-pub fn remove_tree(path: &Path) {
-    if fs::remove_dir_all(path).is_err()
-        && fs::symlink_metadata(path).is_ok_and(|about| about.is_dir())
-    {
-        let _ = fs::set_permissions(path, PermissionsExt::from_mode(0o700));
-        fs::read_dir(path)
+/// Removes a folder with all it holds, read-only folders too, as far as it can.
+///
+/// Each subfolder is first moved up to the top, so that paths stay short however deep the tree is.
+pub fn remove_tree(top: &Path) {
+    if !top.symlink_metadata().is_ok_and(|about| about.is_dir()) {
+        let _ = fs::remove_file(top);
+        return;
+    }
+    let unlock = |folder: &Path| fs::set_permissions(folder, PermissionsExt::from_mode(0o700));
+    let _ = unlock(top);
+    let mut pending = vec![top.to_owned()];
+    let mut moved = 0;
+    while let Some(folder) = pending.pop() {
+        let entries: Vec<_> = fs::read_dir(&folder)
             .into_iter()
             .flatten()
             .flatten()
-            .for_each(|entry| remove_tree(&entry.path()));
-        let _ = fs::remove_dir_all(path);
+            .collect();
+        for entry in entries {
+            let path = entry.path();
+            if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                let _ = fs::remove_file(path);
+                continue;
+            }
+            moved += 1;
+            let place = top.join(format!(".removing-{}-{moved}", std::process::id()));
+            if unlock(&path)
+                .and_then(|()| fs::rename(&path, &place))
+                .is_ok()
+            {
+                pending.push(place);
+            }
+        }
+        let _ = fs::remove_dir(folder);
     }
+    let _ = fs::remove_dir(top);
 }
 
 /// New content waiting beside the file that it will replace. Dropped uncommitted, it leaves nothing behind.
@@ -150,19 +173,25 @@ impl Staged {
 
     /// Removes what killed writers of `target` left beside it. The caller must be its only writer at present.
     pub fn remove_leftovers(target: &Path) {
-        let ending = Staged::name_ending(target);
         let folder = target.parent().unwrap_or(target);
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            let start = name
-                .as_encoded_bytes()
-                .strip_suffix(ending.as_encoded_bytes());
-            if let Some([b'.', random @ ..]) = start
-                && random.len() == 16
-                && random.iter().all(u8::is_ascii_hexdigit)
-            {
+            if Staged::is_leftover(&entry.file_name(), target) {
                 let _ = fs::remove_file(entry.path());
             }
+        }
+    }
+
+    /// Whether `name` is that of a file that was staged for `target`.
+    pub fn is_leftover(name: &std::ffi::OsStr, target: &Path) -> bool {
+        let ending = Staged::name_ending(target);
+        match name
+            .as_encoded_bytes()
+            .strip_suffix(ending.as_encoded_bytes())
+        {
+            Some([b'.', random @ ..]) => {
+                random.len() == 16 && random.iter().all(u8::is_ascii_hexdigit)
+            }
+            _ => false,
         }
     }
 

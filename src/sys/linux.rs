@@ -1,13 +1,14 @@
-//! What only Linux has: Landlock, subreapers and `/proc`.
+//! What only Linux has: subreapers, `clone` and `/proc`.
 
-use super::check;
+use super::{Mount, check};
 use std::collections::HashMap;
-use std::ffi::CStr;
+use std::ffi::{CStr, CString, OsStr};
 use std::fs;
 use std::io;
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 /// The release artifact that this build is, and the GitHub runner that can run it.
 pub const RELEASE_TARGET: Option<(&str, &str)> =
@@ -19,154 +20,32 @@ pub const RELEASE_TARGET: Option<(&str, &str)> =
         None
     };
 
-// From the kernel's `include/uapi/linux/landlock.h`.
-const ASK_VERSION: u32 = 1;
-const RULE_PATH_BENEATH: u32 = 1;
-const WRITE_FILE: u64 = 1 << 1;
-/// Bits 4 to 12: remove a folder or file, and make each of the seven kinds of entry.
-const REMOVE_AND_MAKE: u64 = 0x1ff << 4;
-const REFER: u64 = 1 << 13;
-const TRUNCATE: u64 = 1 << 14;
-const FILE_RIGHTS: u64 = WRITE_FILE | TRUNCATE;
-const FOLDER_RIGHTS: u64 = FILE_RIGHTS | REMOVE_AND_MAKE | REFER;
-/// The first version that can stop truncation.
-const OLDEST_ABI: libc::c_long = 3;
-
-#[repr(C, packed)]
-struct PathBeneath {
-    allowed: u64,
-    parent: RawFd,
-}
-
-/// The places where a confined process may write. Reading stays open.
-pub struct Ruleset(OwnedFd);
-
-impl Ruleset {
-    /// Starts with nothing writable, or says why this machine cannot confine.
-    pub fn new() -> Result<Ruleset, String> {
-        let unavailable = |error| format!("Landlock is not available: {error}");
-        // SAFETY: the version query takes no attributes.
-        let abi = unsafe {
-            libc::syscall(
-                libc::SYS_landlock_create_ruleset,
-                0usize,
-                0usize,
-                ASK_VERSION,
-            )
-        };
-        if check(abi).map_err(unavailable)? < OLDEST_ABI {
-            return Err(format!(
-                "this kernel has Landlock ABI {abi}; ABI {OLDEST_ABI} (Linux 6.2) is needed"
-            ));
-        }
-        let handled = FOLDER_RIGHTS;
-        // SAFETY: the attribute structure may end after its first field, which is this 8-byte mask.
-        let ruleset = unsafe {
-            libc::syscall(
-                libc::SYS_landlock_create_ruleset,
-                &raw const handled,
-                8usize,
-                0u32,
-            )
-        };
-        let ruleset = check(ruleset).map_err(unavailable)?;
-        // SAFETY: the kernel has just given us this descriptor.
-        Ok(Ruleset(unsafe { OwnedFd::from_raw_fd(ruleset as RawFd) }))
-    }
-
-    /// Allows writing at and below `path`.
-    ///
-    /// Rules attach to inodes, so other names for something guarded are passed over: symlinks, hard links, and
-    /// mounts of the folders in `guarded` (device and inode numbers).
-    pub fn allow(&self, path: &Path, guarded: &[(u64, u64)]) -> io::Result<()> {
-        // musl counts `O_PATH` among the access modes, which `OpenOptions` would mask out.
-        let name = std::ffi::CString::new(path.as_os_str().as_encoded_bytes())?;
-        // SAFETY: `name` is a C string, and the new descriptor is ours alone.
-        let place = unsafe {
-            fs::File::from_raw_fd(check(libc::open(
-                name.as_ptr(),
-                libc::O_PATH | libc::O_NOFOLLOW | libc::O_CLOEXEC,
-            ))?)
-        };
-        let about = place.metadata()?;
-        if about.is_symlink()
-            || (about.is_file() && about.nlink() > 1)
-            || guarded.contains(&(about.dev(), about.ino()))
-        {
-            return Ok(());
-        }
-        let rule = PathBeneath {
-            allowed: if about.is_dir() {
-                FOLDER_RIGHTS
-            } else {
-                FILE_RIGHTS
-            },
-            parent: place.as_raw_fd(),
-        };
-        // SAFETY: `rule` has the kernel's layout and outlives the call.
-        check(unsafe {
-            libc::syscall(
-                libc::SYS_landlock_add_rule,
-                self.0.as_raw_fd(),
-                RULE_PATH_BENEATH,
-                &raw const rule,
-                0u32,
-            )
-        })
-        .map(drop)
-    }
-
-    /// The descriptor that a forked process must keep to use this ruleset.
-    pub fn descriptor(&self) -> RawFd {
-        self.0.as_raw_fd()
-    }
-}
+const OWN_IMAGE: &str = "/proc/self/exe";
 
 /// Runs `work` in a child that borrows our memory, while we wait, until it calls `execve`. If it returns, the child ends.
 ///
 /// # Safety
-/// `work` must not allocate, lock or unwind.
+/// `work` must not allocate, lock or unwind, and signals must be blocked.
 pub(super) unsafe fn start_child(work: &dyn Fn()) -> io::Result<libc::pid_t> {
     extern "C" fn enter(work: *mut libc::c_void) -> libc::c_int {
         // SAFETY: the parent is suspended, so its reference is alive.
         unsafe { (*work.cast::<&dyn Fn()>())() };
         127
     }
-    // Large enough for a signal handler too.
     let mut stack = [std::mem::MaybeUninit::<u128>::uninit(); 2048];
+    let stack_top = stack.as_mut_ptr_range().end.cast();
     let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
     // SAFETY: the child has the aligned `stack` to itself, and is done with it before this call returns.
-    check(unsafe {
-        libc::clone(
-            enter,
-            stack.as_mut_ptr_range().end.cast(),
-            flags,
-            (&raw const work).cast_mut().cast(),
-        )
-    })
+    check(unsafe { libc::clone(enter, stack_top, flags, (&raw const work).cast_mut().cast()) })
 }
 
-/// Runs between fork and exec, so it must not allocate.
-pub(super) fn prepare_child(ruleset: Option<RawFd>) -> io::Result<()> {
-    // SAFETY: these calls take plain numbers.
-    unsafe {
-        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong);
-        if let Some(ruleset) = ruleset {
-            check(libc::prctl(
-                libc::PR_SET_NO_NEW_PRIVS,
-                1usize,
-                0usize,
-                0usize,
-                0usize,
-            ))?;
-            check(libc::syscall(
-                libc::SYS_landlock_restrict_self,
-                ruleset,
-                0u32,
-            ))?;
-        }
-    }
-    Ok(())
+pub(super) fn die_with_parent() {
+    // SAFETY: the call takes plain numbers.
+    unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) };
+}
+
+pub(super) fn last_signal() -> libc::c_int {
+    libc::SIGRTMAX()
 }
 
 /// Makes orphaned descendants our children, so that none can slip away with `setsid`.
@@ -176,7 +55,7 @@ pub fn become_reaper() {
 }
 
 /// Closes this process's memory to other processes of the same user, and renames it.
-pub fn hide_process(name: &CStr) {
+pub fn hide(name: &CStr) {
     // SAFETY: the calls take a plain number and a C string.
     unsafe {
         libc::prctl(libc::PR_SET_DUMPABLE, 0usize);
@@ -184,54 +63,142 @@ pub fn hide_process(name: &CStr) {
     }
 }
 
-/// Closes descriptors `first..=last` in one call, if the kernel can.
-pub(super) fn close_range(first: RawFd, last: RawFd) -> bool {
-    // SAFETY: the caller never uses these descriptors again.
-    unsafe { libc::syscall(libc::SYS_close_range, first, last, 0u32) == 0 }
+pub(super) fn is_only_thread() -> bool {
+    // A folder has two links, and one more for each subfolder.
+    fs::metadata("/proc/self/task").is_ok_and(|about| about.nlink() == 3)
+}
+
+pub(super) fn own_path() -> io::Result<PathBuf> {
+    let Ok(path) = std::env::current_exe() else {
+        // Without `/proc`, there is still the path that was given to `execve`.
+        // SAFETY: the kernel always supplies this entry, as a C string that lives as long as the process.
+        let name =
+            unsafe { CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as *const libc::c_char) };
+        return Path::new(OsStr::from_bytes(name.to_bytes())).canonicalize();
+    };
+    let name = path.as_os_str().as_bytes();
+    Ok(OsStr::from_bytes(name.strip_suffix(b" (deleted)").unwrap_or(name)).into())
+}
+
+pub(super) fn own_image() -> io::Result<PathBuf> {
+    if Path::new(OWN_IMAGE).exists() {
+        Ok(OWN_IMAGE.into())
+    } else {
+        own_path()
+    }
+}
+
+/// The fields of `/proc/PID/stat` that we use.
+struct Stat {
+    process: libc::pid_t,
+    is_suspended: bool,
+    parent: libc::pid_t,
+    session: libc::pid_t,
+}
+
+fn stat(process: &str) -> Option<Stat> {
+    let line = fs::read(format!("/proc/{process}/stat")).ok()?;
+    let line = String::from_utf8_lossy(&line);
+    // After the name in brackets come the state, parent, group and session.
+    let mut fields = line.rsplit(')').next()?.split_whitespace();
+    Some(Stat {
+        process: line.split(' ').next()?.parse().ok()?,
+        is_suspended: fields.next()? == "T",
+        parent: fields.next()?.parse().ok()?,
+        session: fields.nth(1)?.parse().ok()?,
+    })
+}
+
+/// Whether `process` was suspended, as by Ctrl-Z.
+pub fn is_suspended(process: u32) -> bool {
+    stat(&process.to_string()).is_some_and(|stat| stat.is_suspended)
 }
 
 /// Our descendants, leaving out those in our own session: a shell may have started them before it became us.
 pub(super) fn descendants() -> Vec<libc::pid_t> {
-    let us = std::process::id() as libc::pid_t;
-    // Another PID namespace's `/proc` would name the wrong processes.
-    if fs::read_link("/proc/self").ok() != Some(us.to_string().into()) {
+    let Some(us) = stat("self") else {
         return Vec::new();
-    }
-    // SAFETY: the call takes a plain number.
-    let our_session = unsafe { libc::getsid(0) };
+    };
     let mut children = HashMap::<_, Vec<_>>::new();
     for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
-        if let Some(pid) = entry
-            .file_name()
-            .to_str()
-            .and_then(|name| name.parse().ok())
-            && let Some((parent, session)) = parent_and_session(pid)
-            && session != our_session
+        if let Some(other) = stat(&entry.file_name().to_string_lossy())
+            && other.session != us.session
         {
-            children.entry(parent).or_default().push(pid);
+            children
+                .entry(other.parent)
+                .or_default()
+                .push(other.process);
         }
     }
-    let mut found = children.remove(&us).unwrap_or_default();
+    let mut found = children.remove(&us.process).unwrap_or_default();
     let mut next = 0;
     while let Some(parent) = found.get(next) {
         found.extend(children.remove(parent).unwrap_or_default());
         next += 1;
     }
+    if us.process as u32 == std::process::id() {
+        return found;
+    }
+    // This `/proc` belongs to an outer PID namespace, whose numbers are not the ones that `kill` takes.
+    let Some(depth) = namespace_ids(us.process).len().checked_sub(1) else {
+        return Vec::new();
+    };
     found
+        .into_iter()
+        .filter_map(|process| namespace_ids(process).get(depth).copied())
+        .collect()
 }
 
-fn parent_and_session(pid: libc::pid_t) -> Option<(libc::pid_t, libc::pid_t)> {
-    let line = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    // After the name in brackets come the state, parent, group and session.
-    let mut fields = str::from_utf8(line.rsplit(|byte| *byte == b')').next()?)
-        .ok()?
-        .split_whitespace();
-    Some((fields.nth(1)?.parse().ok()?, fields.nth(1)?.parse().ok()?))
+/// A process's number in each of its PID namespaces, outermost first.
+fn namespace_ids(process: libc::pid_t) -> Vec<libc::pid_t> {
+    let status = fs::read(format!("/proc/{process}/status")).unwrap_or_default();
+    let status = String::from_utf8_lossy(&status);
+    let ids = status
+        .lines()
+        .find_map(|line| line.strip_prefix("NSpid:"))
+        .unwrap_or_default();
+    ids.split_whitespace()
+        .filter_map(|id| id.parse().ok())
+        .collect()
 }
 
-/// The path given to `execve`, which is known even where `/proc` is not mounted.
-pub(super) fn started_as() -> &'static Path {
-    // SAFETY: the kernel always supplies this entry, as a C string that lives as long as the process.
-    let name = unsafe { CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as *const libc::c_char) };
-    Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(name.to_bytes()))
+/// What is mounted where, in the order of mounting.
+pub fn mounts() -> Vec<Mount> {
+    let table = fs::read("/proc/self/mountinfo").unwrap_or_default();
+    let path = |field: &str| PathBuf::from(field.replace("\\040", " ").replace("\\134", "\\"));
+    let mut mounts = Vec::new();
+    for line in String::from_utf8_lossy(&table).lines() {
+        if let [_, _, device, root, place, ..] = line.split(' ').collect::<Vec<_>>()[..] {
+            mounts.push(Mount {
+                device: device.into(),
+                root: path(root),
+                place: path(place),
+            });
+        }
+    }
+    mounts
+}
+
+/// When `path` was made, if its file system knows. With musl, std cannot tell.
+pub fn birth_time(path: &Path) -> Option<SystemTime> {
+    // From statx(2): the structure is 32 words long. It starts with the mask, and has the birth time at word 10.
+    const BIRTH: u32 = 0x800;
+    let name = CString::new(path.as_os_str().as_bytes()).ok()?;
+    let mut answer = [0u64; 32];
+    // SAFETY: `name` is a C string, and `answer` has the size and alignment of the kernel's structure.
+    check(unsafe {
+        libc::syscall(
+            libc::SYS_statx,
+            libc::AT_FDCWD,
+            name.as_ptr(),
+            0,
+            BIRTH,
+            answer.as_mut_ptr(),
+        )
+    })
+    .ok()?;
+    let is_known = answer[0] as u32 & BIRTH != 0;
+    let age = Duration::from_secs(answer[10])
+        .checked_add(Duration::from_nanos(u64::from(answer[11] as u32)))?;
+    UNIX_EPOCH.checked_add(age).filter(|_| is_known)
 }

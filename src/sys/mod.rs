@@ -1,9 +1,9 @@
-//! The only `unsafe` and platform code: small safe wrappers that know nothing about routines.
+//! The only `unsafe` and platform code: small wrappers that are safe for every caller, and know nothing about routines.
 #![allow(unsafe_code)]
 
 pub mod files;
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
+#[cfg_attr(all(target_os = "linux", not(portable)), path = "linux.rs")]
+#[cfg_attr(any(not(target_os = "linux"), portable), path = "portable.rs")]
 mod platform;
 pub mod process;
 pub mod signals;
@@ -12,11 +12,9 @@ pub mod stat;
 pub mod streams;
 pub mod tree;
 pub mod user;
+pub mod watch;
 
-pub use platform::{RELEASE_TARGET, Ruleset, become_reaper, hide_process};
-
-/// Whether this kind of system can confine at all.
-pub const HAS_SANDBOX: bool = cfg!(target_os = "linux");
+pub use platform::{RELEASE_TARGET, birth_time, is_suspended, mounts};
 
 /// Turns the C convention of -1 and `errno` into a result.
 fn check<T: PartialEq + From<i8>>(returned: T) -> std::io::Result<T> {
@@ -25,4 +23,13 @@ fn check<T: PartialEq + From<i8>>(returned: T) -> std::io::Result<T> {
     } else {
         Ok(returned)
     }
+}
+
+/// A mounted file system, or a part of one.
+pub struct Mount {
+    pub device: String,
+    /// The folder of the file system that is mounted.
+    pub root: std::path::PathBuf,
+    /// Where it appears.
+    pub place: std::path::PathBuf,
 }

@@ -1,29 +1,13 @@
-//! The answers of `linux.rs` on other Unix systems: no confinement, and no view past a process group.
+//! The answers of `linux.rs` on other Unix systems, where we cannot see past a process group.
 
+use super::Mount;
 use std::ffi::CStr;
 use std::io;
-use std::os::fd::RawFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 /// Only the Linux artifacts run on the CI runners that we set up.
 pub const RELEASE_TARGET: Option<(&str, &str)> = None;
-
-/// A ruleset cannot exist here.
-pub enum Ruleset {}
-
-impl Ruleset {
-    pub fn new() -> Result<Ruleset, String> {
-        Err("confinement needs Linux with Landlock".into())
-    }
-
-    pub fn allow(&self, _: &Path, _: &[(u64, u64)]) -> io::Result<()> {
-        match *self {}
-    }
-
-    pub fn descriptor(&self) -> RawFd {
-        match *self {}
-    }
-}
 
 /// # Safety
 /// `work` must not allocate, lock or unwind.
@@ -39,15 +23,40 @@ pub(super) unsafe fn start_child(work: &dyn Fn()) -> io::Result<libc::pid_t> {
     }
 }
 
-pub(super) fn prepare_child(_: Option<RawFd>) -> io::Result<()> {
-    Ok(())
+pub(super) fn die_with_parent() {}
+
+pub(super) fn last_signal() -> libc::c_int {
+    31
 }
 
 pub fn become_reaper() {}
 
-pub fn hide_process(_: &CStr) {}
+pub fn hide(_: &CStr) {}
 
-pub(super) fn close_range(_: RawFd, _: RawFd) -> bool {
+#[cfg(target_os = "macos")]
+pub(super) fn is_only_thread() -> bool {
+    unsafe extern "C" {
+        /// From Apple's `pthread.h`: whether a second thread was ever started.
+        safe fn pthread_is_threaded_np() -> libc::c_int;
+    }
+    pthread_is_threaded_np() == 0
+}
+
+#[cfg(not(target_os = "macos"))]
+pub(super) fn is_only_thread() -> bool {
+    false
+}
+
+pub(super) fn own_path() -> io::Result<PathBuf> {
+    // macOS gives the path as it was typed.
+    std::env::current_exe()?.canonicalize()
+}
+
+pub(super) fn own_image() -> io::Result<PathBuf> {
+    own_path()
+}
+
+pub fn is_suspended(_: u32) -> bool {
     false
 }
 
@@ -55,6 +64,10 @@ pub(super) fn descendants() -> Vec<libc::pid_t> {
     Vec::new()
 }
 
-pub(super) fn started_as() -> &'static Path {
-    Path::new("routines")
+pub fn mounts() -> Vec<Mount> {
+    Vec::new()
+}
+
+pub fn birth_time(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok()?.created().ok()
 }

@@ -1,109 +1,95 @@
-//! Copies of this process that outlive or watch over their parent.
+//! This process: its signals, priority and environment, and starting its program again.
 
 use super::{check, platform};
-use std::ffi::{CString, OsStr};
-use std::fs::File;
+use std::ffi::{CString, OsString};
+use std::fs::{self, File};
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
 
-/// A forked copy of this process. Dropping it waits for its end.
-pub struct Forked(libc::pid_t);
+pub use platform::{become_reaper, hide};
 
-impl Drop for Forked {
-    fn drop(&mut self) {
-        // SAFETY: the status pointer may be null.
-        while check(unsafe { libc::waitpid(self.0, std::ptr::null_mut(), 0) })
-            .is_err_and(|error| error.kind() == io::ErrorKind::Interrupted)
-        {}
-    }
-}
-
-/// Runs `work` in a copy of this process, in a session of its own.
-///
-/// The copy keeps only the descriptors in `keep`, reads nothing, and prints to `output` or nowhere. `work` may use
-/// no other open file, and no lock that another thread could hold.
-pub fn fork(keep: &[RawFd], output: Option<&File>, work: impl FnOnce()) -> io::Result<Forked> {
-    let nothing = nothing()?;
-    // SAFETY: the child leaves through `_exit`, so it never drops the owners of the descriptors that it closes.
+/// Sets the signals that our caller may have left in a state that we cannot work with.
+pub fn reset_signals() {
+    // SAFETY: the calls take plain numbers.
     unsafe {
-        let child = check(libc::fork())?;
-        if child != 0 {
-            return Ok(Forked(child));
-        }
-        libc::setsid();
-        libc::dup2(nothing.as_raw_fd(), 0);
-        for stream in [1, 2] {
-            libc::dup2(output.map_or(nothing.as_raw_fd(), File::as_raw_fd), stream);
-        }
-        close_all_but(keep);
-        libc::_exit(catch_unwind(AssertUnwindSafe(work)).is_err().into())
+        // A limit on file sizes must be an error that we can report.
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+        // Inherited as ignored, this would discard our children's exit codes.
+        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
     }
 }
 
-/// As [`fork`], but the copy is nobody's child: agents kill what still hangs under a hook.
-pub fn detach(keep: &[RawFd], output: &File, work: impl FnOnce()) -> io::Result<()> {
-    let (mut failure, report) = io::pipe()?;
-    let kept_at_first = [keep, &[output.as_raw_fd(), report.as_raw_fd()]].concat();
-    let parent = fork(&kept_at_first, None, || {
-        match fork(keep, Some(output), work) {
-            Ok(child) => std::mem::forget(child),
-            Err(error) => drop(io::Write::write_all(
-                &mut &report,
-                error.to_string().as_bytes(),
-            )),
+/// Leaves the caller's session, so that its terminal's signals no longer reach us.
+pub fn start_session() {
+    // SAFETY: the call takes nothing.
+    unsafe { libc::setsid() };
+}
+
+/// Lets this process, and all that it starts, give way to other work.
+pub fn lower_priority() {
+    // SAFETY: the call takes a plain number.
+    unsafe { libc::nice(10) };
+}
+
+/// The path that this program was started from. Another file may have taken its place since.
+pub fn own_path() -> io::Result<PathBuf> {
+    platform::own_path()
+}
+
+/// A path that starts the running program, even if its file has been replaced. It holds for this process alone.
+pub fn own_image() -> io::Result<PathBuf> {
+    platform::own_image()
+}
+
+/// A command that starts the running program again.
+pub fn own_command() -> io::Result<Command> {
+    let mut command = Command::new(own_image()?);
+    command.arg0("routines");
+    Ok(command)
+}
+
+/// Makes `command` start in a session of its own, with no descriptor but its three standard streams.
+///
+/// An agent waits until every copy of a hook's pipes is closed, and may kill the hook's process group.
+pub fn detach(command: &mut Command) {
+    for entry in fs::read_dir("/dev/fd").into_iter().flatten().flatten() {
+        if let Ok(descriptor @ 3..) = entry.file_name().to_string_lossy().parse() {
+            // SAFETY: the call takes plain numbers, and the descriptor stays open in this process.
+            unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
         }
-    })?;
-    drop((parent, report));
-    match io::read_to_string(&mut failure)? {
-        reason if reason.is_empty() => Ok(()),
-        reason => Err(io::Error::other(reason)),
     }
+    // SAFETY: `setsid` may be called between fork and exec.
+    unsafe { command.pre_exec(|| check(libc::setsid()).map(drop)) };
 }
 
 /// The null device; in a bare chroot, which has none, a pipe that has ended.
-pub fn nothing() -> io::Result<OwnedFd> {
-    File::options()
-        .read(true)
-        .write(true)
-        .open("/dev/null")
-        .map(OwnedFd::from)
-        .or_else(|_| Ok(io::pipe()?.0.into()))
+pub fn null_input() -> io::Result<OwnedFd> {
+    match File::open("/dev/null") {
+        Ok(null) => Ok(null.into()),
+        Err(_) => Ok(io::pipe()?.0.into()),
+    }
 }
 
-fn close_all_but(keep: &[RawFd]) {
-    let mut bounds = [keep, &[2, RawFd::MAX]].concat();
-    bounds.sort_unstable();
-    for pair in bounds.windows(2) {
-        let (first, last) = (pair[0] + 1, pair[1] - 1);
-        if first <= last && !platform::close_range(first, last) {
-            // SAFETY: the caller never uses these descriptors again.
-            unsafe {
-                for descriptor in first..=last.min(libc::getdtablesize().min(65_536)) {
-                    libc::close(descriptor);
-                }
+/// Blanks variables' values in place, since the system shows the original block even after `unsetenv`.
+///
+/// It does nothing unless this is the process's only thread.
+pub fn erase_variables(names: &[OsString]) {
+    if names.is_empty() || !platform::is_only_thread() {
+        return;
+    }
+    for name in names {
+        let Ok(name) = CString::new(name.as_encoded_bytes()) else {
+            continue;
+        };
+        // SAFETY: `getenv` gives null or a writable C string, and there is no other thread to read it.
+        unsafe {
+            let value = libc::getenv(name.as_ptr());
+            if !value.is_null() {
+                value.write_bytes(0, libc::strlen(value));
             }
         }
     }
-}
-
-/// Blanks a variable's value in place, since `/proc` shows the original block even after `unsetenv`.
-///
-/// Only for a process with one thread.
-pub fn erase_variable(name: &OsStr) {
-    let Ok(name) = CString::new(name.as_encoded_bytes()) else {
-        return;
-    };
-    // SAFETY: `getenv` gives null or a writable C string, and no other thread reads it.
-    unsafe {
-        let value = libc::getenv(name.as_ptr());
-        if !value.is_null() {
-            value.write_bytes(0, libc::strlen(value));
-        }
-    }
-}
-
-/// The path that this program was started from.
-pub fn own_path() -> io::Result<std::path::PathBuf> {
-    std::env::current_exe().or_else(|_| platform::started_as().canonicalize())
 }

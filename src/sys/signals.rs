@@ -6,32 +6,32 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
-static BELL: AtomicI32 = AtomicI32::new(-1);
+static NOTIFIER: AtomicI32 = AtomicI32::new(-1);
 static STOP_REQUEST: AtomicI32 = AtomicI32::new(0);
 
-extern "C" fn ring(signal: libc::c_int) {
+extern "C" fn on_signal(signal: libc::c_int) {
     if signal != libc::SIGCHLD {
         STOP_REQUEST.store(signal, SeqCst);
     }
-    // SAFETY: `write` is allowed in a handler. It leaves `errno` alone unless the bell is full or gone.
-    unsafe { libc::write(BELL.load(SeqCst), c"!".as_ptr().cast(), 1) };
+    // SAFETY: `write` is allowed in a handler. It leaves `errno` alone unless the socket is full or gone.
+    unsafe { libc::write(NOTIFIER.load(SeqCst), c"!".as_ptr().cast(), 1) };
 }
 
 /// Becomes readable when a signal has come. A process has one at a time.
 pub struct Signals {
-    heard: UnixStream,
-    _bell: UnixStream,
+    receiver: UnixStream,
+    _sender: UnixStream,
 }
 
 impl Signals {
     /// Catches TERM, INT and HUP (unless under `nohup`), and with `children` also the end of a child.
     pub fn catch(children: bool) -> io::Result<Signals> {
-        let (heard, bell) = UnixStream::pair()?;
-        heard.set_nonblocking(true)?;
-        bell.set_nonblocking(true)?;
-        BELL.store(bell.as_raw_fd(), SeqCst);
-        let handler = ring as extern "C" fn(libc::c_int) as libc::sighandler_t;
-        // SAFETY: `ring` is safe in a handler, and the signal set is initialised before use.
+        let (receiver, sender) = UnixStream::pair()?;
+        receiver.set_nonblocking(true)?;
+        sender.set_nonblocking(true)?;
+        NOTIFIER.store(sender.as_raw_fd(), SeqCst);
+        let handler = on_signal as extern "C" fn(libc::c_int) as libc::sighandler_t;
+        // SAFETY: `on_signal` is safe in a handler, and the signal set is initialised before use.
         unsafe {
             libc::signal(libc::SIGTERM, handler);
             libc::signal(libc::SIGINT, handler);
@@ -49,12 +49,15 @@ impl Signals {
                 std::ptr::null_mut(),
             ))?;
         }
-        Ok(Signals { heard, _bell: bell })
+        Ok(Signals {
+            receiver,
+            _sender: sender,
+        })
     }
 
     /// Makes the descriptor quiet until the next signal.
     pub fn acknowledge(&self) {
-        let _ = (&self.heard).read(&mut [0; 256]);
+        let _ = (&self.receiver).read(&mut [0; 256]);
     }
 
     /// The signal that asked this process to stop, if one has.
@@ -65,13 +68,13 @@ impl Signals {
 
 impl AsFd for Signals {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.heard.as_fd()
+        self.receiver.as_fd()
     }
 }
 
 impl Drop for Signals {
     fn drop(&mut self) {
-        BELL.store(-1, SeqCst);
+        NOTIFIER.store(-1, SeqCst);
     }
 }
 

@@ -1,109 +1,123 @@
-//! Starts a program in a session of its own, confined.
+//! Starts a program in a session of its own.
 //!
-//! std can confine a child only by copying the whole process first, which costs a quarter of a short check's time.
+//! std can do that only by copying the whole process first, which costs a quarter of a short check's time.
 
-use super::{Ruleset, check, platform, process};
-use std::ffi::{CStr, CString};
-use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
-use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+use super::{check, platform};
+use std::ffi::{CString, OsString, c_char};
+use std::io::{self, Read};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::path::PathBuf;
 
-/// What to start. It inherits the caller's working folder.
-pub struct Program<'a> {
-    pub path: &'a CStr,
-    pub arguments: &'a [CString],
+/// What to start.
+pub struct Program {
+    pub path: PathBuf,
+    pub arguments: Vec<OsString>,
     /// Each is `NAME=VALUE`.
-    pub environment: Vec<&'a CStr>,
+    pub environment: Vec<OsString>,
+    pub folder: PathBuf,
+    pub input: OwnedFd,
     /// For both standard output and standard error.
-    pub output: BorrowedFd<'a>,
-    pub ruleset: Option<&'a Ruleset>,
+    pub output: OwnedFd,
 }
 
-/// Starts one program at a time, for the life of the process.
-pub struct Spawner {
-    input: OwnedFd,
-    /// Shared with each child, which leaves `errno` here if it cannot become the program.
-    failure: &'static AtomicI32,
-}
+/// A process that was started, and that nobody has waited for.
+pub struct Leader(pub(super) libc::pid_t);
 
-impl Spawner {
-    pub fn new() -> io::Result<Spawner> {
-        let (access, sharing) = (
-            libc::PROT_READ | libc::PROT_WRITE,
-            libc::MAP_SHARED | libc::MAP_ANONYMOUS,
-        );
-        // SAFETY: a new mapping is zeroed and aligned, and this one is never unmapped.
-        let failure = unsafe {
-            let page = libc::mmap(
-                std::ptr::null_mut(),
-                size_of::<AtomicI32>(),
-                access,
-                sharing,
-                -1,
-                0,
-            );
-            check(page as isize)?;
-            AtomicI32::from_ptr(page.cast())
-        };
-        Ok(Spawner {
-            input: process::nothing()?,
-            failure,
-        })
-    }
+impl Program {
+    /// On Linux the program is killed if the calling thread ends first.
+    pub fn spawn(self) -> io::Result<Leader> {
+        let path = CString::new(self.path.as_os_str().as_encoded_bytes())?;
+        let folder = CString::new(self.folder.as_os_str().as_encoded_bytes())?;
+        let arguments = StringList::new(&self.arguments)?;
+        let environment = StringList::new(&self.environment)?;
+        // A successful `execve` closes this pipe; a failed one leaves `errno` in it.
+        let (mut failure, failure_writer) = io::pipe()?;
 
-    /// Returns the child's process id. Whether it became the program is known once it has ended.
-    pub(super) fn spawn(&self, program: &Program) -> io::Result<libc::pid_t> {
-        let end = [std::ptr::null()];
-        let arguments: Vec<_> = program
-            .arguments
-            .iter()
-            .map(|argument| argument.as_ptr())
-            .chain(end)
-            .collect();
-        let environment: Vec<_> = program
-            .environment
-            .iter()
-            .map(|variable| variable.as_ptr())
-            .chain(end)
-            .collect();
-        // SAFETY: the pointers lead to C strings and lists that end in null, all of which outlive the calls.
+        // SAFETY: the pointers lead to C strings and to lists that end in null, all of which outlive the calls.
         let become_program = || unsafe {
             check(libc::setsid())?;
-            libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-            libc::signal(libc::SIGXFSZ, libc::SIG_DFL);
-            for (source, stream) in [
-                (self.input.as_raw_fd(), 0),
-                (program.output.as_raw_fd(), 1),
-                (program.output.as_raw_fd(), 2),
-            ] {
-                check(libc::dup2(source, stream))?;
-            }
-            platform::prepare_child(program.ruleset.map(Ruleset::descriptor))?;
+            check(libc::chdir(folder.as_ptr()))?;
+            check(libc::dup2(self.input.as_raw_fd(), 0))?;
+            check(libc::dup2(self.output.as_raw_fd(), 1))?;
+            check(libc::dup2(self.output.as_raw_fd(), 2))?;
+            platform::die_with_parent();
+            unblock_default_signals();
             check(libc::execve(
-                program.path.as_ptr(),
+                path.as_ptr(),
                 arguments.as_ptr(),
                 environment.as_ptr(),
             ))
         };
-        self.failure.store(0, SeqCst);
-        // SAFETY: the child only makes system calls and one atomic store.
-        unsafe {
-            platform::start_child(&|| {
-                self.failure.store(
-                    become_program()
-                        .err()
-                        .and_then(|error| error.raw_os_error())
-                        .unwrap_or(0),
-                    SeqCst,
-                )
-            })
+        let child = || {
+            let code = become_program()
+                .err()
+                .and_then(|error| error.raw_os_error());
+            let code = code.unwrap_or(libc::EINVAL).to_ne_bytes();
+            // SAFETY: the pointer and length describe `code`.
+            unsafe { libc::write(failure_writer.as_raw_fd(), code.as_ptr().cast(), code.len()) };
+        };
+        // SAFETY: `child` only makes system calls. With all signals blocked, no handler of ours runs in it.
+        let process = with_signals_blocked(|| unsafe { platform::start_child(&child) })?;
+
+        drop(failure_writer);
+        let mut code = [0; 4];
+        if failure.read_exact(&mut code).is_err() {
+            return Ok(Leader(process));
         }
+        // SAFETY: the status pointer may be null.
+        unsafe { libc::waitpid(process, std::ptr::null_mut(), 0) };
+        Err(io::Error::from_raw_os_error(i32::from_ne_bytes(code)))
+    }
+}
+
+/// Strings in the form that `execve` takes.
+struct StringList {
+    pointers: Vec<*const c_char>,
+    _strings: Vec<CString>,
+}
+
+impl StringList {
+    fn new(texts: &[OsString]) -> io::Result<StringList> {
+        let strings = texts
+            .iter()
+            .map(|text| CString::new(text.as_encoded_bytes()));
+        let strings = strings.collect::<Result<Vec<_>, _>>()?;
+        let mut pointers: Vec<_> = strings.iter().map(|string| string.as_ptr()).collect();
+        pointers.push(std::ptr::null());
+        Ok(StringList {
+            pointers,
+            _strings: strings,
+        })
     }
 
-    /// Why the last child, which has ended, never became its program.
-    pub fn failure(&self) -> Option<io::Error> {
-        Some(self.failure.load(SeqCst))
-            .filter(|code| *code != 0)
-            .map(io::Error::from_raw_os_error)
+    fn as_ptr(&self) -> *const *const c_char {
+        self.pointers.as_ptr()
+    }
+}
+
+fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
+    let mut all = MaybeUninit::uninit();
+    let mut before = MaybeUninit::uninit();
+    // SAFETY: each set is filled in before it is read.
+    unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
+        let result = work();
+        libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut());
+        result
+    }
+}
+
+/// For a new child: drops every handler and every ignored signal, and only then lets signals in.
+fn unblock_default_signals() {
+    let mut none = MaybeUninit::uninit();
+    // SAFETY: the calls take plain numbers, and the set is filled in before it is read.
+    unsafe {
+        for signal in 1..=platform::last_signal() {
+            libc::signal(signal, libc::SIG_DFL);
+        }
+        libc::sigemptyset(none.as_mut_ptr());
+        libc::sigprocmask(libc::SIG_SETMASK, none.as_ptr(), std::ptr::null_mut());
     }
 }

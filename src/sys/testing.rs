@@ -7,8 +7,6 @@ use std::process::Command;
 
 pub use libc::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 
-pub const IS_LINUX: bool = cfg!(target_os = "linux");
-
 /// A negative `target` is a process group.
 pub fn signal(target: i32, signal: i32) {
     // SAFETY: the call takes plain numbers.
@@ -50,59 +48,40 @@ pub fn terminal() -> (File, File) {
     }
 }
 
-#[cfg(target_os = "linux")]
-pub fn has_landlock() -> bool {
-    // SAFETY: the version query takes no attributes.
-    unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0usize, 0usize, 1u32) >= 3 }
-}
+/// Whether the binary under test can watch writes, and see past a process group.
+pub const IS_LINUX: bool = cfg!(all(target_os = "linux", not(portable)));
 
-/// Makes Landlock's first system call fail for `command`, as on a kernel without it.
+/// Puts `command` under a seccomp listener that never hears a call, as WSL and some container runtimes do.
 #[cfg(target_os = "linux")]
-pub fn deny_landlock(command: &mut Command) {
-    let step = |code: u32, jf, k| libc::sock_filter {
-        code: code as u16,
+pub fn occupy_listener(command: &mut Command) {
+    let allow = libc::sock_filter {
+        code: (libc::BPF_RET | libc::BPF_K) as u16,
         jt: 0,
-        jf,
-        k,
+        jf: 0,
+        k: libc::SECCOMP_RET_ALLOW,
     };
-    let mut filter = [
-        step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
-        step(
-            libc::BPF_JMP | libc::BPF_JEQ | libc::BPF_K,
-            1,
-            libc::SYS_landlock_create_ruleset as u32,
-        ),
-        step(
-            libc::BPF_RET | libc::BPF_K,
-            0,
-            libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32,
-        ),
-        step(libc::BPF_RET | libc::BPF_K, 0, libc::SECCOMP_RET_ALLOW),
-    ];
     // SAFETY: the closure only makes system calls, and `program` outlives them.
     unsafe {
         std::os::unix::process::CommandExt::pre_exec(command, move || {
+            let mut filter = [allow];
             let program = libc::sock_fprog {
-                len: 4,
+                len: 1,
                 filter: filter.as_mut_ptr(),
             };
+            let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
             libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize);
-            match libc::prctl(
-                libc::PR_SET_SECCOMP,
-                libc::SECCOMP_MODE_FILTER as usize,
+            let listener = libc::syscall(
+                libc::SYS_seccomp,
+                libc::SECCOMP_SET_MODE_FILTER,
+                flags,
                 &raw const program,
-            ) {
-                0 => Ok(()),
-                _ => Err(std::io::Error::last_os_error()),
-            }
+            );
+            // It counts only while it is open. If there is one already, that serves as well.
+            libc::fcntl(listener as i32, libc::F_SETFD, 0);
+            Ok(())
         });
     }
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn has_landlock() -> bool {
-    false
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn deny_landlock(_: &mut Command) {}
+pub fn occupy_listener(_: &mut Command) {}

@@ -1,16 +1,23 @@
 //! One started program with everything that it starts in turn.
-//!
-//! The calling process must have no other children: every child is taken to be part of the tree.
 
 use super::platform;
-use super::spawn::{Program, Spawner};
-use std::io;
+use super::spawn::Leader;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
+
+/// Which processes count as the program's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Its process group. Our other children are left alone.
+    Group,
+    /// Every child of ours, with all below it.
+    Descendants,
+}
 
 /// A running program and its descendants.
 pub struct Tree {
     leader: libc::pid_t,
+    reach: Reach,
     /// Once the group has been seen empty, its number may be somebody else's.
     group_exists: bool,
     has_children: bool,
@@ -18,32 +25,43 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn start(spawner: &Spawner, program: &Program) -> io::Result<Tree> {
-        Ok(Tree {
-            leader: spawner.spawn(program)?,
+    pub fn new(leader: Leader, reach: Reach) -> Tree {
+        Tree {
+            leader: leader.0,
+            reach,
             group_exists: true,
             has_children: true,
             code: None,
-        })
+        }
     }
 
     /// Collects the processes that have ended.
     pub fn reap(&mut self) {
+        let wanted = match self.reach {
+            Reach::Group => -self.leader,
+            Reach::Descendants => -1,
+        };
         loop {
             let mut status = 0;
             // SAFETY: `status` outlives the call.
-            match unsafe { libc::waitpid(-1, &raw mut status, libc::WNOHANG) } {
-                ended if ended == self.leader && self.code.is_none() => {
-                    let status = ExitStatus::from_raw(status);
-                    self.code = status.code().or(status.signal().map(|signal| -signal));
-                }
-                1.. => {}
-                none => break self.has_children = none == 0,
+            let ended = unsafe { libc::waitpid(wanted, &raw mut status, libc::WNOHANG) };
+            if ended <= 0 {
+                self.has_children = ended == 0;
+                break;
+            }
+            if ended == self.leader && self.code.is_none() {
+                let status = ExitStatus::from_raw(status);
+                self.code = status.code().or(status.signal().map(|signal| -signal));
             }
         }
-        // SAFETY: signal 0 only asks whether the group exists.
-        self.group_exists = self.group_exists
-            && (self.code.is_none() || unsafe { libc::killpg(self.leader, 0) } == 0);
+        if !self.has_children {
+            // A library's host may have collected the leader itself. An exit that we never saw is no pass.
+            self.code.get_or_insert(-libc::SIGCHLD);
+        }
+        if self.group_exists && self.code.is_some() {
+            // SAFETY: signal 0 only asks whether the group exists.
+            self.group_exists = unsafe { libc::killpg(self.leader, 0) } == 0;
+        }
     }
 
     /// The leader's exit code, or minus the signal that ended it.
@@ -68,14 +86,18 @@ impl Tree {
     }
 
     fn signal(&self, signal: libc::c_int) {
+        // Listed first, while their parents still live.
+        let descendants = match self.reach {
+            Reach::Group => Vec::new(),
+            Reach::Descendants => platform::descendants(),
+        };
         // SAFETY: the calls take plain numbers.
         unsafe {
-            // Listed first, while their parents still live. Group members must not get the signal twice.
-            for outsider in platform::descendants()
-                .into_iter()
-                .filter(|pid| libc::getpgid(*pid) != self.leader)
-            {
-                libc::kill(outsider, signal);
+            for process in descendants {
+                // The group's members must not get the signal twice.
+                if libc::getpgid(process) != self.leader {
+                    libc::kill(process, signal);
+                }
             }
             if self.group_exists {
                 libc::killpg(self.leader, signal);
@@ -87,18 +109,15 @@ impl Tree {
 /// Kills what this process has adopted from a child that died.
 pub fn kill_adopted() {
     for _ in 0..100 {
-        let adopted = platform::descendants();
+        let mut adopted = platform::descendants();
         if adopted.is_empty() {
             return;
         }
         // SAFETY: the calls take plain numbers and a status pointer that may be null.
         unsafe {
-            let killed: Vec<_> = adopted
-                .into_iter()
-                .filter(|pid| libc::kill(*pid, libc::SIGKILL) == 0)
-                .collect();
-            for pid in killed {
-                libc::waitpid(pid, std::ptr::null_mut(), 0);
+            adopted.retain(|process| libc::kill(*process, libc::SIGKILL) == 0);
+            for process in adopted {
+                libc::waitpid(process, std::ptr::null_mut(), 0);
             }
         }
     }

@@ -27,12 +27,14 @@ impl Time {
     pub fn now() -> Result<Time> {
         match std::env::var_os("ROUTINES_NOW").filter(|stand_in| !stand_in.is_empty()) {
             Some(stand_in) => Time::given_as("ROUTINES_NOW", &stand_in.to_string_lossy()),
-            None => Ok(Time(
-                SystemTime::now()
-                    .duration_since(UNIX_EPOCH)
-                    .map_or(0, |since| since.as_millis() as i64),
-            )),
+            None => Ok(Time::by_system_clock()),
         }
+    }
+
+    /// The wall clock, whatever `ROUTINES_NOW` says. Timeouts go by this one.
+    pub(crate) fn by_system_clock() -> Time {
+        let since_1970 = SystemTime::now().duration_since(UNIX_EPOCH);
+        Time(since_1970.map_or(0, |since| since.as_millis() as i64))
     }
 
     /// Reads a time that the user gave as `source`.

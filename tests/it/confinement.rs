@@ -25,10 +25,10 @@ const ATTEMPTS: &[&str] = &[
 ];
 
 fn can_confine(repo: &Repo) -> bool {
-    if !sys::has_landlock() {
+    if !sys::IS_LINUX {
         has(&repo.call("doctor").finish().stdout, &["confinement: off"]);
     }
-    sys::has_landlock()
+    sys::IS_LINUX
 }
 
 fn project() -> Repo {
@@ -185,7 +185,7 @@ fn without_landlock_routines_run_and_say_why_they_are_unconfined() {
     let repo = Repo::with(&[sh("a", "touch new")]);
     let denied = |words| {
         let mut call = repo.call(words);
-        sys::deny_landlock(&mut call.command);
+        sys::occupy_listener(&mut call.command);
         call
     };
     denied("run").complains("routines run unconfined: ").run();

@@ -12,7 +12,7 @@ fn problems(call: Call) -> String {
     assert_eq!(ended.code, Some((!problems.is_empty()).into()));
     problems
         .into_iter()
-        .filter(|line| sys::has_landlock() || !line.contains("confinement"))
+        .filter(|line| sys::IS_LINUX || !line.contains("confinement"))
         .collect()
 }
 

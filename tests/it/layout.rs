@@ -5,7 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// A module may use those after it.
-const LAYERS: [&str; 19] = [
+const LAYERS: [&str; 20] = [
+    "library",
     "cli",
     "mcp",
     "setup",

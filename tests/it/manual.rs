@@ -43,7 +43,7 @@ fn every_command_in_the_readme_runs() {
         } else {
             let ended = repo.shell(line).env("PATH", &search_path).finish();
             assert!(
-                ended.code == Some(0) || (line == "routines doctor" && !sys::has_landlock()),
+                ended.code == Some(0) || (line == "routines doctor" && !sys::IS_LINUX),
                 "{line}\n{}{}",
                 ended.stdout,
                 ended.stderr

@@ -13,7 +13,10 @@ struct Client {
 
 impl Client {
     fn new(repo: &Repo) -> Client {
-        let mut call = repo.call("mcp");
+        Client::of(repo.call("mcp"))
+    }
+
+    fn of(mut call: Call) -> Client {
         call.command.stdin(Stdio::piped());
         let mut server = call.spawn();
         Client {
@@ -323,4 +326,17 @@ fn a_message_with_too_many_values_is_refused_and_the_server_carries_on() {
         "the batch has more requests than the limit of 100"
     );
     assert_eq!(client.ask(&zeros(100)).items().len(), 100);
+}
+
+#[test]
+fn runs_go_on_after_the_binary_is_replaced() {
+    let repo = Repo::with(&[sh("a", "true")]);
+    repo.copy_binary("../bin/copy");
+    let mut client = Client::of(repo.program(repo.base.join("bin/copy")).args(["mcp"]));
+    client.ask(&request(1, "ping", ""));
+    repo.shell("rm ../bin/copy").run();
+    repo.copy_binary("../bin/copy");
+    let (failed, text) = client.tool("RoutinesRun", "{}");
+    assert!(!failed, "{text}");
+    assert_eq!(repo.row("a").at("status"), "ok");
 }

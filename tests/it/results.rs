@@ -122,11 +122,11 @@ fn a_blocked_write_behind_exit_0_is_no_pass() {
     assert_eq!(
         repo.ok("run")
             .contains("exit 0, but this looks like a blocked write"),
-        sys::has_landlock()
+        sys::IS_LINUX
     );
     assert_eq!(
         verdict(&repo, "Failed to lint a.py: Permission denied", 0, "").starts_with("attention"),
-        sys::has_landlock()
+        sys::IS_LINUX
     );
     for harmless in [
         "find: '/proc/1/fd': Permission denied",

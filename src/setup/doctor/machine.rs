@@ -2,8 +2,8 @@
 
 use super::Diagnosis;
 use crate::json::quote;
-use crate::sandbox::confine;
-use crate::sys;
+use crate::repo::Project;
+use crate::run;
 use crate::time::{Time, Zone};
 use std::env;
 
@@ -12,9 +12,9 @@ const SWITCHES: [(&str, &str); 2] = [
     ("ROUTINES_DISABLE_CRON", "no prompt is created or fired"),
 ];
 
-pub fn examine(diagnosis: &mut Diagnosis) {
+pub fn examine(diagnosis: &mut Diagnosis, project: &Project) {
     examine_switches(diagnosis);
-    examine_confinement(diagnosis);
+    examine_confinement(diagnosis, project);
     examine_zone(diagnosis);
 }
 
@@ -30,17 +30,12 @@ fn examine_switches(diagnosis: &mut Diagnosis) {
     }
 }
 
-fn examine_confinement(diagnosis: &mut Diagnosis) {
-    let Some(obstacle) = confine::obstacle() else {
-        diagnosis.ok("confinement: on (Landlock)".into());
-        return;
-    };
-    let fix = "use Linux 6.2 or later with Landlock allowed";
-    let line = format!("confinement: off, so routines run unconfined ({obstacle}); {fix}");
-    if sys::HAS_SANDBOX {
-        diagnosis.problem(line);
-    } else {
-        diagnosis.note(line);
+fn examine_confinement(diagnosis: &mut Diagnosis, project: &Project) {
+    match run::confinement_obstacle(project) {
+        None => diagnosis.ok("confinement: on; a trial write was watched".into()),
+        Some(obstacle) => diagnosis.note(format!(
+            "confinement: off, so routines run as by hand: {obstacle}"
+        )),
     }
 }
 

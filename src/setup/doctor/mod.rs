@@ -31,7 +31,7 @@ pub fn examine(project: &Project) -> Vec<(Level, String)> {
         routines::examine(&mut diagnosis, project, registry);
     }
     hooks::examine(&mut diagnosis, project);
-    machine::examine(&mut diagnosis);
+    machine::examine(&mut diagnosis, project);
     state::examine(&mut diagnosis, project, &registry.unwrap_or_default());
     diagnosis.lines
 }

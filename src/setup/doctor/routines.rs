@@ -26,11 +26,15 @@ pub fn examine(diagnosis: &mut Diagnosis, project: &Project, registry: &Registry
             diagnosis.note(format!("routine {name}: skipped until {path} exists"));
             continue;
         }
-        let program = program::expand(&routine.command[0], root);
+        for complaint in &routine.unknown_keys {
+            diagnosis.problem(format!("routine {name}: {complaint}"));
+        }
+        let folder = program::folder(routine, root);
+        let program = program::expand(&routine.command[0], &folder, root);
         let search_path = routine.search_path();
         let is_found = *searches
-            .entry((&routine.command[0], search_path))
-            .or_insert_with(|| program::find(&program, root, search_path).is_some());
+            .entry((&routine.command[0], &routine.cwd, search_path))
+            .or_insert_with(|| program::find(&program, &folder, search_path).is_some());
         if !is_found {
             let program = program.display();
             let fix = "install it, make it executable, or correct the command";

@@ -4,7 +4,8 @@ use super::Diagnosis;
 use crate::cron::store::Tasks;
 use crate::registry::Registry;
 use crate::repo::Project;
-use crate::results::lock;
+use crate::report::overview::{Overview, Row};
+use crate::results::lock::Activity;
 use crate::results::outcome::Status;
 use crate::results::state::State;
 use crate::sys::files;
@@ -26,15 +27,19 @@ pub fn examine(diagnosis: &mut Diagnosis, project: &Project, registry: &Registry
             "{damage}; `routines run` keeps a copy and starts afresh"
         ));
     }
-    if let Some(names) = lock::running(project) {
-        let names = names.join(", ");
+    let activity = Activity::of(project);
+    if let Some(run) = activity.holder() {
+        let names = run.routines.join(", ");
         diagnosis.note(format!(
             "a run is going, so no other starts; running: {names}"
         ));
     }
+    if let Some(problem) = activity.problem() {
+        diagnosis.problem(problem);
+    }
     examine_skips(diagnosis, registry, &state);
     if let Some(now) = diagnosis.require(Time::now()) {
-        examine_due(diagnosis, registry, &state, now);
+        examine_due(diagnosis, &Overview::live(project, registry, &state, now));
         examine_tasks(diagnosis, project, now);
     }
 }
@@ -63,16 +68,18 @@ fn examine_skips(diagnosis: &mut Diagnosis, registry: &Registry, state: &State) 
         {
             diagnosis.note(format!(
                 "routine {name}: skipped at {}, {}; see `routines log {name}`",
-                last.started, last.note
+                last.started_text(),
+                last.note
             ));
         }
     }
 }
 
-fn examine_due(diagnosis: &mut Diagnosis, registry: &Registry, state: &State, now: Time) {
-    let routines = &registry.routines;
-    let is_any_due = routines.iter().any(|routine| routine.is_due(state, now));
-    if !routines.is_empty() && !is_any_due {
+fn examine_due(diagnosis: &mut Diagnosis, overview: &Overview) {
+    if let Some(unknown) = overview.unknown {
+        diagnosis.note(format!("changed files go unnoticed: {unknown}"));
+    }
+    if !overview.rows.is_empty() && !overview.rows.iter().any(Row::is_due) {
         let reason = "every routine has run in its period, or was tried in the last hour";
         diagnosis.ok(format!("nothing is due: {reason}"));
     }

@@ -361,7 +361,7 @@ impl Call {
             ended.stdout,
             ended.stderr
         );
-        let is_expected = |line: &str| !sys::has_landlock() && line.contains("run unconfined");
+        let is_expected = |line: &str| !sys::IS_LINUX && line.contains("run unconfined");
         match complaint {
             Some(complaint) => has(&ended.stderr, &[&complaint]),
             None => assert!(

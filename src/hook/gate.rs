@@ -1,0 +1,178 @@
+//! The gate's rules: a turn that brought a new failure is continued, once for that failure.
+
+use super::memory::{Baseline, Memory, Told, Turn};
+use crate::report::overview::Row;
+
+/// So that a model which trades one failure for another cannot go on for ever.
+const MAX_CONTINUATIONS: u64 = 3;
+
+/// The gates as a turn begins.
+pub fn new_turn(rows: &[Row]) -> Turn {
+    let mut turn = Turn::default();
+    for row in rows.iter().filter(|row| row.routine.gate) {
+        let baseline = Baseline {
+            content: row.standing.content.clone(),
+            failure: Told::of(row, "").identity,
+        };
+        turn.gates.insert(row.name().into(), baseline);
+    }
+    turn
+}
+
+/// What is known, at a turn's end, of how the gate stood when the turn began.
+pub fn baseline(row: &Row, turn: &Turn) -> Baseline {
+    let last = row
+        .finding()
+        .or(row.last())
+        .filter(|last| last.changed_during.is_empty());
+    let of_last = Baseline {
+        content: last.and_then(|last| last.content.clone()),
+        failure: Told::of(row, "").identity,
+    };
+    match turn.gates.get(row.name()) {
+        // A run that ended during the turn may have seen the files as the turn found them.
+        Some(recorded) if recorded.content.is_some() && recorded.content != of_last.content => {
+            recorded.clone()
+        }
+        _ => of_last,
+    }
+}
+
+pub fn has_changed(row: &Row, baseline: &Baseline) -> bool {
+    row.routine.gate && row.standing.content.is_some() && row.standing.content != baseline.content
+}
+
+/// Whether it has no result yet for the files as they are.
+pub fn lacks_result(row: &Row) -> bool {
+    match row.skip() {
+        Some(_) => row.is_due(),
+        None => row.last().is_none() || row.is_outdated(),
+    }
+}
+
+/// The failures of `row` that have continued a turn since its last pass, if it should continue this one; with its own.
+pub fn continues(row: &Row, memory: &Memory, worktree: &str) -> Option<Told> {
+    let baseline = memory.turn.gates.get(row.name())?;
+    let is_proven =
+        row.standing.is_current == Some(true) && row.skip().is_none() && row.flips().is_none();
+    if !has_changed(row, baseline)
+        || !is_proven
+        || row.snooze.is_some()
+        || memory.turn.continued >= MAX_CONTINUATIONS
+    {
+        return None;
+    }
+    let mut present = Told::of(row, worktree);
+    let gated = memory
+        .gated
+        .get(row.name())
+        .filter(|gated| gated.is_same_time_as(&present));
+    let gated = gated
+        .map(|gated| gated.identity.clone())
+        .unwrap_or_default();
+    let mut known = baseline.failure.clone();
+    known.merge(&gated);
+    if !present.identity.adds_to(&known) {
+        return None;
+    }
+    present.identity.merge(&gated);
+    Some(present)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::registry::Routine;
+    use crate::results::entry::Entry;
+    use crate::results::failure::Failure;
+    use crate::results::outcome::{Outcome, Status};
+    use crate::results::standing::Standing;
+
+    /// Whether each `stop` of a story continues the turn. `ok`, and failures such as `A` or `AB`, are results.
+    fn continued(story: &str) -> Vec<bool> {
+        let routine = Routine::for_test(r#", "gate": true"#);
+        let mut entry = Entry::default();
+        let mut memory = Memory::default();
+        let mut content = Some("0".to_string());
+        let mut answers = Vec::new();
+        for (number, step) in story.split(' ').enumerate() {
+            let is_current = entry.last.as_ref().map(|last| last.content == content);
+            let row = Row::for_test(
+                &routine,
+                &entry,
+                Standing {
+                    is_current,
+                    content: content.clone(),
+                    due: None,
+                },
+            );
+            match step {
+                "edit" => content = Some(number.to_string()),
+                "prompt" => memory.turn = new_turn(&[row]),
+                "ending" => drop(
+                    memory
+                        .turn
+                        .gates
+                        .insert("a".into(), baseline(&row, &memory.turn)),
+                ),
+                "stop" => {
+                    let gated = continues(&row, &memory, "w");
+                    answers.push(gated.is_some());
+                    memory.turn.continued += u64::from(gated.is_some());
+                    memory.gated.extend(gated.map(|gated| ("a".into(), gated)));
+                }
+                result => {
+                    let lines: String = result
+                        .chars()
+                        .map(|letter| format!("error: {letter} broke\n"))
+                        .collect();
+                    let status = if result == "ok" {
+                        Status::Ok
+                    } else {
+                        Status::Fail
+                    };
+                    let failure = Failure::of_output(&lines);
+                    entry.record(
+                        &routine,
+                        Outcome {
+                            status,
+                            failure,
+                            content: content.clone(),
+                            ..Outcome::default()
+                        },
+                    );
+                }
+            }
+        }
+        answers
+    }
+
+    #[test]
+    fn which_turns_are_continued() {
+        for (story, expected) in [
+            ("ok prompt edit ok stop", &[false][..]),
+            ("ok prompt edit A stop stop", &[true, false]),
+            ("ok prompt edit A stop edit A stop", &[true, false]),
+            ("ok prompt edit A edit stop", &[false]),
+            ("ok prompt A stop", &[false]),
+            ("A prompt edit A stop", &[false]),
+            ("AB prompt edit A stop", &[false]),
+            ("A prompt edit AB stop", &[true]),
+            ("ok edit prompt A edit ending A stop", &[false]),
+            (
+                "ok prompt edit A stop edit B stop edit A stop",
+                &[true, true, false],
+            ),
+            (
+                "ok prompt edit A stop edit B stop edit C stop edit D stop",
+                &[true, true, true, false],
+            ),
+            (
+                "ok prompt edit A stop edit ok stop prompt edit A stop",
+                &[true, false, true],
+            ),
+        ] {
+            assert_eq!(continued(story), expected, "{story}");
+        }
+    }
+}

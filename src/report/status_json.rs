@@ -1,0 +1,44 @@
+//! What `status --json` prints. The first seven fields are the Python tool's.
+
+use super::overview::{Overview, Row};
+use crate::json::{Json, object};
+use crate::results::outcome::Outcome;
+
+pub fn list(overview: &Overview) -> Json {
+    Json::list(overview.rows.iter().map(of_row))
+}
+
+pub fn of_row(row: &Row) -> Json {
+    let last = row.last();
+    let finding = row.finding();
+    let failing = row.entry.and_then(|entry| entry.failing.as_ref());
+    object! {
+        "name": row.name(),
+        "cadence": row.routine.cadence.name(),
+        "last_run": last.map(Outcome::started_text),
+        "status": row.status(),
+        "note": last.map_or("", |last| &last.note),
+        "due": row.is_due(),
+        "output": last.map_or("", |last| &last.output),
+        "running": row.is_running,
+        "confined": last.and_then(|last| last.confined),
+        "unresolved": row.unresolved().map(unresolved),
+        "current": row.standing.is_current,
+        "excerpt": finding.map_or("", Outcome::excerpt),
+        "failing_since": failing.and_then(|failing| failing.since).map(|since| since.to_string()),
+        "new": Json::list(finding.map_or(&[][..], |finding| &finding.failure.new)),
+        "flaky": row.flips().is_some(),
+        "snoozed_until": row.snooze.as_ref().map(|snooze| snooze.until.to_string()),
+        "reused_from": last.and_then(|last| last.reused_from.as_ref()),
+        "would_change": Json::list(last.map_or(&[][..], |last| &last.would_change)),
+    }
+}
+
+fn unresolved(finding: &Outcome) -> Json {
+    object! {
+        "last_run": finding.started_text(),
+        "status": finding.status.name(),
+        "note": &finding.note,
+        "output": &finding.output,
+    }
+}

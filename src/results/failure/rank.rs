@@ -1,0 +1,169 @@
+//! Orders lines by how much they help to say what broke and where.
+//!
+//! Each line gets a cost: that of its report, which grows with the reports before it, plus that of its part in the
+//! report. So a few failures are shown in depth, and many by their first lines.
+
+use super::kind::Kind;
+use super::outline::Line;
+use super::words;
+
+/// Added to what is not part of the most recently joined reports.
+const OLD: usize = 24;
+const TOTAL: usize = 9;
+/// Lines that cost more are not worth their space, even if there is room.
+const FILLER: usize = 30;
+/// The lines above an error that may name its test.
+const LEAD_IN: usize = 3;
+
+/// A line that is worth showing.
+pub struct Choice {
+    pub at: usize,
+    pub has_joined: bool,
+}
+
+/// The lines worth showing, best first. `joined` tells for each line whether it opens a recently joined report.
+pub fn best_first(lines: &[Line], joined: &[bool]) -> Vec<Choice> {
+    let mut costs = Costs {
+        lines,
+        best: vec![(usize::MAX, false); lines.len()],
+    };
+    let any_joined = joined.contains(&true);
+    let old = if any_joined { OLD } else { 0 };
+    let mut heads = [Vec::new(), Vec::new()];
+    for (at, line) in lines.iter().enumerate() {
+        if line.head == Some(at) {
+            heads[usize::from(joined[at])].push(at);
+        }
+    }
+    costs.add_reports(&heads[0], old, false);
+    costs.add_reports(&heads[1], 0, true);
+    let totals = (0..lines.len())
+        .rev()
+        .filter(|&at| matches!(lines[at].kind, Kind::Total | Kind::Verdict));
+    for (count, at) in totals.take(3).enumerate() {
+        costs.offer(at, old + TOTAL + 4 * count, false);
+    }
+    if heads.iter().all(Vec::is_empty) {
+        for (count, at) in (0..lines.len()).rev().take(FILLER).enumerate() {
+            costs.offer(at, count, false);
+        }
+    }
+    // The cost and the line in one number, so that a plain sort orders by both.
+    let mut order = Vec::new();
+    for (at, &(cost, _)) in costs.best.iter().enumerate() {
+        if cost != usize::MAX {
+            order.push((cost as u64) << 32 | at as u64);
+        }
+    }
+    order.sort_unstable();
+    let choices = order.into_iter().map(|key| key as u32 as usize);
+    choices
+        .map(|at| Choice {
+            at,
+            has_joined: costs.best[at].1,
+        })
+        .collect()
+}
+
+struct Costs<'a> {
+    lines: &'a [Line<'a>],
+    /// Each line's lowest cost so far, and whether a joined report wants it.
+    best: Vec<(usize, bool)>,
+}
+
+impl Costs<'_> {
+    fn offer(&mut self, at: usize, cost: usize, has_joined: bool) {
+        if self.lines[at].kind != Kind::Blank {
+            let best = &mut self.best[at];
+            *best = (best.0.min(cost), best.1 || has_joined);
+        }
+    }
+
+    /// Reports count from both ends, since some tools put the cause first and others last.
+    fn add_reports(&mut self, heads: &[usize], base: usize, has_joined: bool) {
+        let mut tiers: [Vec<usize>; 4] = Default::default();
+        let mut seen = Vec::new();
+        for &head in heads {
+            let line = &self.lines[head];
+            let found = seen.binary_search(&line.hash);
+            if let Err(at) = found {
+                seen.insert(at, line.hash);
+            }
+            let tier = match line.kind {
+                _ if found.is_ok() => 3,
+                Kind::Error if !is_logged(line.text) => 0,
+                Kind::Error | Kind::Trouble | Kind::Warning | Kind::Value => 1,
+                _ => 2,
+            };
+            tiers[tier].push(head);
+        }
+        let mut base = base;
+        for tier in tiers.iter().filter(|tier| !tier.is_empty()) {
+            for (before, &head) in tier.iter().enumerate() {
+                let after = tier.len() - 1 - before;
+                self.add_report(head, base + before.min(2 * after + 2), has_joined);
+            }
+            base += 4 + tier.len().min(8);
+        }
+    }
+
+    fn add_report(&mut self, head: usize, base: usize, has_joined: bool) {
+        let lines = self.lines;
+        self.offer(head, base, has_joined);
+        if let Some(heading) = lines[head].heading {
+            self.offer(heading, base, has_joined);
+        }
+        let mut places = 0;
+        let mut details = 0;
+        let mut others = 0;
+        for (at, line) in lines.iter().enumerate().skip(head + 1) {
+            if line.head != Some(head) {
+                break;
+            }
+            let (count, first_cost, step) = match line.kind {
+                Kind::Blank => continue,
+                Kind::Place | Kind::Path if words::is_in_library(line.text) => continue,
+                Kind::Place => (&mut places, 2, 5),
+                _ if line.hash.is_some() => (&mut details, 2, 1),
+                Kind::Source if line.text.trim_start().starts_with('>') => (&mut details, 6, 1),
+                Kind::Source | Kind::Note => (&mut others, 12, 1),
+                _ if line.indent() == 0 && others > 2 => continue,
+                _ => (&mut others, 7, 2),
+            };
+            let cost = first_cost + step * *count;
+            *count += 1;
+            if cost <= FILLER || line.hash.is_some() {
+                self.offer(at, base + cost, has_joined);
+            }
+        }
+        let above = (0..head)
+            .rev()
+            .take(2 * LEAD_IN)
+            .filter(|&at| lines[at].kind != Kind::Blank);
+        for (count, at) in above.take(LEAD_IN).enumerate() {
+            let line = &lines[at];
+            let cost = match line.kind {
+                Kind::Place if !words::is_in_library(line.text) => 3,
+                Kind::Plain | Kind::Path | Kind::Value | Kind::Source | Kind::Trouble
+                    if line.head != Some(at) =>
+                {
+                    8
+                }
+                _ => break,
+            };
+            self.offer(
+                at,
+                base + cost + 3 * count,
+                has_joined && line.head.is_none(),
+            );
+        }
+    }
+}
+
+/// Whether `text` starts with a time, as what a program logs while its tests pass does.
+fn is_logged(text: &str) -> bool {
+    let mut tokens = text.split_whitespace().take(2).map(words::bare);
+    tokens.any(|token| {
+        token.matches(':').count() >= 2 && token.starts_with(|first: char| first.is_ascii_digit())
+    })
+}

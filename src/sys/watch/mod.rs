@@ -1,0 +1,180 @@
+//! Watching a program's writes: each system call that would change a file waits until we have answered it.
+//!
+//! The watch is put on a thread of ours, and whatever that thread starts inherits it. If the listener is closed, as
+//! when we die, every watched call fails.
+
+#[cfg(all(target_os = "linux", not(portable)))]
+mod filter;
+#[cfg_attr(all(target_os = "linux", not(portable)), path = "listener.rs")]
+#[cfg_attr(any(not(target_os = "linux"), portable), path = "no_listener.rs")]
+mod listener;
+
+use super::spawn::{Leader, Program};
+use super::streams::wait_readable;
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
+
+pub use listener::Listener;
+
+/// A call that waits for our answer.
+#[cfg_attr(any(not(target_os = "linux"), portable), allow(dead_code))]
+pub struct Pending {
+    id: u64,
+    pub process: u32,
+    pub call: SystemCall,
+}
+
+/// What a program asks for. Paths are absolute, but their symlinks are not resolved.
+#[cfg_attr(any(not(target_os = "linux"), portable), allow(dead_code))]
+pub enum SystemCall {
+    Open {
+        path: PathBuf,
+        flags: OpenFlags,
+    },
+    Truncate {
+        path: PathBuf,
+        length: u64,
+    },
+    Unlink {
+        path: PathBuf,
+    },
+    Rename {
+        from: PathBuf,
+        to: PathBuf,
+        replaces: bool,
+    },
+    Exchange {
+        one: PathBuf,
+        other: PathBuf,
+    },
+    Link {
+        from: PathBuf,
+        to: PathBuf,
+        follows: bool,
+    },
+    Symlink {
+        path: PathBuf,
+    },
+    /// One that changes nothing, or that the kernel will refuse.
+    Harmless,
+    /// The caller's memory is closed to us, or it is a 32-bit program.
+    Unreadable,
+}
+
+/// The flags of `open`.
+#[derive(Clone, Copy)]
+pub struct OpenFlags(libc::c_int);
+
+#[cfg_attr(any(not(target_os = "linux"), portable), allow(dead_code))]
+pub enum Answer {
+    /// The kernel carries the call out.
+    Proceed,
+    /// The call succeeds without the kernel doing anything.
+    Done,
+    /// The `open` gives this file.
+    Substitute(File, OpenFlags),
+    Fail(io::Error),
+}
+
+impl Answer {
+    pub fn denied() -> Answer {
+        Answer::Fail(io::Error::from_raw_os_error(libc::EACCES))
+    }
+
+    /// Tools that cannot make a hard link for this reason make a copy instead.
+    pub fn cannot_link() -> Answer {
+        Answer::Fail(io::Error::from_raw_os_error(libc::EXDEV))
+    }
+}
+
+impl OpenFlags {
+    fn has(self, flags: libc::c_int) -> bool {
+        self.0 & flags == flags
+    }
+
+    pub fn creates(self) -> bool {
+        self.has(libc::O_CREAT)
+    }
+
+    /// Whether it fails on anything that is already there.
+    pub fn is_exclusive(self) -> bool {
+        self.has(libc::O_CREAT | libc::O_EXCL)
+    }
+
+    pub fn truncates(self) -> bool {
+        self.has(libc::O_TRUNC)
+    }
+
+    pub fn follows_symlink(self) -> bool {
+        !self.has(libc::O_NOFOLLOW) && !self.is_exclusive()
+    }
+
+    /// Opens the existing file `path` as these flags ask.
+    pub fn open(self, path: &Path) -> io::Result<File> {
+        let access = self.0 & (libc::O_WRONLY | libc::O_RDWR);
+        File::options()
+            .read(access != libc::O_WRONLY)
+            .write(access != libc::O_RDONLY)
+            .custom_flags(self.0 & (libc::O_APPEND | libc::O_TRUNC | libc::O_NOFOLLOW))
+            .open(path)
+    }
+}
+
+/// The thread that starts watched programs, and the listener that hears their calls.
+pub struct Watch {
+    pub listener: Listener,
+    programs: Sender<Program>,
+    leaders: Receiver<io::Result<Leader>>,
+}
+
+impl Watch {
+    /// Sets the watch up, and proves it with a real call. The error says why it does not work here.
+    pub fn start() -> io::Result<Watch> {
+        let (programs, program_queue) = mpsc::channel::<Program>();
+        let (leader_queue, leaders) = mpsc::channel();
+        let (listener_sender, listener_receiver) = mpsc::channel();
+        let (mut proof, proof_writer) = io::pipe()?;
+        std::thread::Builder::new().spawn(move || {
+            let _ = listener_sender.send(Listener::install());
+            // No folder can be opened for writing, unless the watch steps in.
+            if let Ok(mut file) = File::options().write(true).open("/") {
+                let _ = io::Write::write_all(&mut file, b"!");
+            }
+            for program in program_queue {
+                let _ = leader_queue.send(program.spawn());
+            }
+        })?;
+
+        let listener = listener_receiver.recv().map_err(io::Error::other)??;
+        let not_working = || io::Error::other("a trial write was not seen");
+        if !wait_readable(&[Some(listener.as_fd())], Some(Duration::from_secs(5)))[0] {
+            return Err(not_working());
+        }
+        let pending = listener.receive().ok_or_else(not_working)?;
+        let SystemCall::Open { flags, .. } = pending.call else {
+            return Err(io::Error::other("a program's memory cannot be read"));
+        };
+        let substitute = std::os::fd::OwnedFd::from(proof_writer).into();
+        listener.answer(&pending, Answer::Substitute(substitute, flags));
+        io::Read::read_exact(&mut proof, &mut [0])
+            .map_err(|_| io::Error::other("it needs Linux 5.14 or later"))?;
+        Ok(Watch {
+            listener,
+            programs,
+            leaders,
+        })
+    }
+
+    /// Starts `program` under the watch.
+    pub fn spawn(&self, program: Program) -> io::Result<Leader> {
+        self.programs
+            .send(program)
+            .map_err(|_| io::Error::other("the watch has ended"))?;
+        self.leaders.recv().map_err(io::Error::other)?
+    }
+}
