@@ -9,6 +9,7 @@ mod cron_expressions;
 mod cron_tasks;
 mod doctor;
 mod due;
+mod fingerprint;
 mod handoff;
 mod hook_prompts;
 mod hooks;
