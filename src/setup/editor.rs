@@ -124,18 +124,18 @@ impl<'a> Editor<'a> {
         Ok(())
     }
 
-    /// Writes a starter registry, unless there is a registry.
-    pub fn start_registry(&mut self) {
+    /// Writes a starter registry, unless there is a registry. `is_gated` makes the project's checks gates.
+    pub fn start_registry(&mut self, is_gated: bool) {
         if self.project.registry.symlink_metadata().is_err() {
-            let written = self.write_starter();
+            let written = self.write_starter(is_gated);
             self.record(written);
         }
     }
 
-    fn write_starter(&mut self) -> Result<()> {
+    fn write_starter(&mut self, is_gated: bool) -> Result<()> {
         let path = Path::new(REGISTRY);
         let file = UserFile::read(self.project, path)?;
-        let registry = starter::registry(self.project.root());
+        let registry = starter::registry(self.project.root(), is_gated);
         self.change(&file, path, Some(&registry), "a starter registry")
     }
 

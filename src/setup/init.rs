@@ -33,7 +33,7 @@ pub fn install(project: &Project, request: &Request) -> Result<Report> {
     let launcher = launcher::choose(root, request.bin, installed::binary(project).as_deref())?;
     let agents = agents_to_set_up(root, request);
 
-    editor.start_registry();
+    editor.start_registry(false);
     let paragraph = instructions::paragraph(project, &launcher);
     editor.add(&paragraph, "a paragraph for agents without hooks");
     for agent in &agents {

@@ -205,7 +205,7 @@ impl Sources<'_> {
 }
 
 /// The registry's text.
-pub fn registry(root: &Path) -> String {
+pub fn registry(root: &Path, is_gated: bool) -> String {
     let clone = Sources(root);
     let mut routines = if clone.has("Cargo.toml") {
         clone.cargo()
@@ -218,6 +218,11 @@ pub fn registry(root: &Path) -> String {
     } else {
         Vec::new()
     });
+    if is_gated {
+        for routine in &mut routines {
+            *routine = routine.clone().with("gate", true);
+        }
+    }
     routines.push(routine(
         "handoff",
         60,
