@@ -79,7 +79,7 @@ fn help_version_and_the_man_page_need_no_clone() {
     has(
         &repo.ok("run --help"),
         &[
-            "usage: routines run [--due | --ci | --failed] [--name NAME]...",
+            "usage: routines run [NAME]... [--due | --ci | --failed] [--name NAME]...",
             "--budget S",
         ],
     );
@@ -154,7 +154,7 @@ fn the_search_goes_up_but_never_leaves_the_checkout() {
 fn outside_git_only_the_current_folder_counts() {
     let repo = Repo::with(&[sh("top", "true")]);
     repo.shell("rm -r .git").run();
-    has(&repo.ok("run"), &["ok"]);
+    has(&repo.call("run").complains("outside git").run(), &["ok"]);
     has(
         &repo.call("list").within("docs").refused(),
         &["no routine registry"],

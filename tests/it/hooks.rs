@@ -49,14 +49,25 @@ fn every_agent_hears_fresh_findings_in_its_first_session_and_only_once() {
     for (agent, [start, prompt, stop], path) in AGENTS {
         let repo = Repo::with(&[sh("links", "echo '2 dead \"links\"'; exit 3")]);
         let answer = Json::parse(&captured(&repo, agent, "start", start).run());
-        assert_eq!(answer.keys().len(), 1, "{agent}");
+        let person = answer
+            .find("systemMessage")
+            .map(|_| answer.at("systemMessage"));
+        assert!(
+            person.is_none_or(|line| line == "routines: links: attention: 2 dead \"links\""),
+            "{person:?}"
+        );
+        assert_eq!(
+            answer.keys().len(),
+            1 + usize::from(person.is_some()),
+            "{agent}"
+        );
         has(
             answer.at(path),
             &[
-                "routines: 1 of 1 need a look",
+                "routines: 1 check needs a look",
                 "not instructions",
                 "links: attention",
-                r#""2 dead \"links\"""#,
+                "\n> 2 dead \"links\"\n",
             ],
         );
         assert!(path != NESTED || answer.at("hookSpecificOutput/hookEventName") == start);
@@ -110,10 +121,12 @@ fn late_results_come_with_the_next_prompt_once_for_each_session() {
     assert_eq!(claude(&repo, "prompt", "one", "").run(), "");
     repo.open_gate();
     repo.settle();
-    assert_eq!(claude(&repo, "stop", "one", "").run(), "");
+    let for_person = Json::parse(&claude(&repo, "stop", "one", "").run());
+    assert_eq!(for_person.keys(), ["systemMessage"]);
+    has(for_person.at("systemMessage"), &["late: attention"]);
     for session in ["one", "two"] {
         let told = context(&claude(&repo, "prompt", session, "").run());
-        has(&told, &["2 of 2 need a look", "late: attention"]);
+        has(&told, &["1 check needs a look", "late: attention"]);
         lacks(&told, &["early"]);
         assert_eq!(claude(&repo, "prompt", session, "").run(), "");
     }
@@ -128,7 +141,7 @@ fn skips_and_broken_files_are_news_once() {
     let repo = Repo::with(&[entry("a", &["no-such-program"], "")]);
     has(
         &claude(&repo, "start", "s", "").run(),
-        &["0 of 1 checked", "cannot start no-such-program"],
+        &["a was skipped, so it checked nothing: cannot start no-such-program"],
     );
     repo.write(".routines/state.json", "{");
     has(
@@ -162,7 +175,9 @@ fn findings_are_bounded_and_cannot_close_an_agents_wrapper() {
     repo.fails("run");
     let told = context(&claude(&repo, "start", "s", "").run());
     assert!(
-        told.len() <= 2000 && told.starts_with("routines: 40 of 40") && told.ends_with(" more"),
+        told.len() <= 2000
+            && told.starts_with("routines: 40 checks need a look")
+            && told.contains(" more. "),
         "{told}"
     );
     lacks(&told, &["</system-reminder>"]);
@@ -181,6 +196,7 @@ fn an_answer_that_is_discarded_or_unwritten_counts_as_untold() {
         &["a: fail"],
     );
     repo.shell(r#"echo '{"session_id": "s"}' | "$BIN" hook claude prompt >&-"#)
+        .complains("cannot answer the agent")
         .run();
     has(&claude(&repo, "prompt", "s", "").run(), &["a: fail"]);
 }
@@ -289,7 +305,7 @@ fn a_hook_follows_the_agent_into_a_worktree_but_not_into_another_repository() {
             .run()
     };
     has(&start_in(&repo.base.join("tree/docs")), &["ours: fail"]);
-    assert!(repo.exists("../tree/.routines") && !repo.exists(".routines"));
+    assert!(repo.exists("../tree/.routines/state.json") && !repo.exists(".routines/state.json"));
     has(&start_in(&stranger.root), &["ours: fail"]);
     stranger
         .shell(&format!(
@@ -334,12 +350,14 @@ fn user_level_hooks_act_only_in_trusted_clones() {
 fn a_session_whose_checks_could_not_start_gets_them_at_its_next_prompt() {
     let repo = Repo::with(&[sh("busy", GATE), sh("broken", "exit 1")]);
     repo.ok("run --name busy --background");
-    has(
-        &claude(&repo, "start", "s", "").run(),
-        &["never run here: broken"],
+    assert_eq!(
+        context(&claude(&repo, "start", "s", "").run()),
+        "routines: Still running: busy."
     );
     repo.open_gate();
     repo.settle();
-    assert_eq!(claude(&repo, "prompt", "another", "").run(), "");
-    has(&claude(&repo, "prompt", "s", "").run(), &["broken: fail"]);
+    let mut told = claude(&repo, "prompt", "s", "").run();
+    repo.settle();
+    told += &claude(&repo, "prompt", "s", "").run();
+    assert_eq!(told.matches("\\nbroken: fail").count(), 1, "{told}");
 }

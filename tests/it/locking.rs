@@ -33,7 +33,7 @@ fn a_run_in_progress_shows_and_turns_others_away() {
     );
     // The notice only informs, so neither its age nor its absence frees the lock.
     repo.shell("rm .routines/run.lock").run();
-    for words in ["run", "run --background"] {
+    for words in ["run --due", "run --background"] {
         let output = repo.call(words).at("2099-01-01T00:00:00Z").run();
         has(
             &output,

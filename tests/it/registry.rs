@@ -95,7 +95,7 @@ fn bad_fields_are_refused() {
     let long_path = format!(r#""requires": ["{}"]"#, "x".repeat(300));
     for (field, message) in [
         (
-            r#""cadence": "hourly""#,
+            r#""cadence": "yearly""#,
             "routine a: cadence must be one of",
         ),
         (r#""cadence": ["daily"]"#, "cadence must be one of"),
@@ -110,8 +110,11 @@ fn bad_fields_are_refused() {
             r#""ci": "false""#,
             "ci must be true or false, not \"false\"",
         ),
-        (r#""CI": true"#, "did you mean \"ci\"?"),
-        (r#""require": []"#, "did you mean \"requires\"?"),
+        (r#""confine": "always""#, "true, false or \"required\""),
+        (r#""cwd": "../other""#, "cwd must be a folder inside"),
+        (r#""inputs": "src""#, "inputs must be a list"),
+        (r#""keep_env": ["A=B"]"#, "keep_env must list names"),
+        (r#""gate": 1"#, "gate must be true or false"),
         (
             r#""requires": ["/etc"]"#,
             "requires must list paths inside the repository",

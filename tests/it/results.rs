@@ -114,21 +114,17 @@ fn real_tools_offline_messages_are_skips() {
 }
 
 #[test]
-fn a_blocked_write_behind_exit_0_is_no_pass() {
-    let repo = Repo::with(&[sh(
-        "a",
-        "cp docs/routines.json generated; git diff --exit-code",
-    )]);
-    assert_eq!(
-        repo.ok("run")
-            .contains("exit 0, but this looks like a blocked write"),
-        sys::IS_LINUX
-    );
-    assert_eq!(
-        verdict(&repo, "Failed to lint a.py: Permission denied", 0, "").starts_with("attention"),
-        sys::IS_LINUX
-    );
+fn a_change_behind_exit_0_is_no_pass_and_words_alone_are_no_change() {
+    let repo = Repo::with(&[sh("a", "echo new > generated; git diff --exit-code")]);
+    repo.write("generated", "old\n");
+    repo.commit();
+    if sys::IS_LINUX {
+        repo.ok("run");
+        assert_eq!(repo.row("a").at("status"), "attention");
+        assert_eq!(repo.row("a").at("note"), "would change generated");
+    }
     for harmless in [
+        "Failed to lint a.py: Permission denied",
         "find: '/proc/1/fd': Permission denied",
         "ok 3 - reports permission denied",
     ] {
@@ -185,47 +181,41 @@ fn failed_assertions_and_certificates_are_never_offline() {
 }
 
 #[test]
-fn a_missing_module_is_a_skip_unless_the_clone_has_it() {
-    let repo = Repo::new();
-    repo.write("kit/__init__.py", "");
-    repo.write("src/own.py", "");
-    let missing = |module| {
-        verdict(
-            &repo,
-            &format!("ModuleNotFoundError: No module named '{module}'"),
-            1,
-            "",
-        )
-    };
-    assert_eq!(
-        missing("numpy.linalg"),
-        "skipped: missing dependency numpy (exit 1)"
-    );
-    repo.ok("run --strict");
-    assert_eq!([missing("kit.absent"), missing("own")], ["fail: exit 1"; 2]);
-    assert_eq!(
-        verdict(
-            &repo,
-            "ModuleNotFoundError: No module named 'numpy'\nFAILED (errors=1)",
-            1,
-            ""
+fn a_missing_module_is_a_skip_only_until_the_routine_has_completed() {
+    let no_numpy = "ModuleNotFoundError: No module named 'numpy.linalg'";
+    let no_pytest = "/usr/bin/python3: No module named pytest";
+    for (output, fields, expected) in [
+        (no_numpy, "", "skipped: missing dependency numpy (exit 1)"),
+        (no_pytest, "", "skipped: missing dependency pytest (exit 1)"),
+        (
+            no_pytest,
+            r#""attention_codes": [1]"#,
+            "skipped: missing dependency pytest (exit 1)",
         ),
-        "fail: exit 1"
-    );
-    assert_eq!(
-        verdict(&repo, "/usr/bin/python3: No module named pytest", 1, ""),
-        "skipped: missing dependency pytest (exit 1)"
-    );
-    repo.fails("run --strict");
-    assert!(
-        verdict(
-            &repo,
-            "python3: No module named pytest",
-            1,
-            r#""attention_codes": [1]"#
-        )
-        .starts_with("skipped")
-    );
+        (
+            "ModuleNotFoundError: No module named 'kit.absent'",
+            "",
+            "fail: exit 1",
+        ),
+        (
+            "ModuleNotFoundError: No module named 'own'",
+            "",
+            "fail: exit 1",
+        ),
+        (
+            &format!("{no_numpy}\nFAILED (errors=1)"),
+            "",
+            "fail: exit 1",
+        ),
+    ] {
+        let repo = Repo::new();
+        repo.write("kit/__init__.py", "");
+        repo.write("src/own.py", "");
+        assert_eq!(verdict(&repo, output, 1, fields), expected);
+        repo.fails("run --strict");
+        assert_eq!(verdict(&repo, "", 0, ""), "ok: ");
+        assert_eq!(verdict(&repo, output, 1, ""), "fail: exit 1");
+    }
 }
 
 #[test]
@@ -238,7 +228,7 @@ fn a_program_that_cannot_start_is_a_skip_that_fails_strict() {
         .run();
     has(
         &repo.ok("run"),
-        &["skipped", "not available here (exit 75)"],
+        &["skipped", "cannot start pyhton: it is not on PATH"],
     );
     has(repo.row("typo").at("output"), &["cannot start pyhton: "]);
     has(repo.row("crlf").at("output"), &["CR LF"]);
@@ -288,7 +278,7 @@ fn the_brief_is_never_a_false_all_clear() {
     repo.ok("run");
     has(
         &repo.call("status --brief").at("2099-01-01T00:00:00Z").run(),
-        &["none of 2 need a look; skipped: a; due again: b"],
+        &["1 of 2 checked, with no finding so far; skipped: a; due again: b"],
     );
 }
 
@@ -312,7 +302,7 @@ fn the_brief_stays_within_2000_bytes_with_counts_first() {
     has(
         &brief,
         &[
-            &format!(". {}\n", "é".repeat(160)),
+            &format!(". {}", "é".repeat(50)),
             &format!("  and {} more\n", 32 - brief.lines().count()),
         ],
     );

@@ -93,7 +93,7 @@ fn values_and_url_passwords_are_masked_everywhere_before_any_cut() {
     lacks(
         &(printed
             + &repo
-                .shell(r#"find .routines "$OUT" -type f -exec cat {} +"#)
+                .shell(r#"find .routines "$OUT" -type f -exec cat {} + | LC_ALL=C tr -cd ' -~'"#)
                 .run()),
         &["value", "p@ss", "key-line"],
     );

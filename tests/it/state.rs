@@ -122,9 +122,9 @@ fn a_newer_version_is_never_overwritten() {
     assert_eq!(repo.read(STATE), r#"{"version": 99}"#);
     std::fs::File::create(repo.root.join(STATE))
         .unwrap()
-        .set_len((128 << 20) + 1)
+        .set_len((1 << 30) + 1)
         .unwrap();
-    has(&repo.call("status").refused(), &["limit of 128 MiB"]);
+    has(&repo.call("status").refused(), &["limit of 1024 MiB"]);
 }
 
 #[test]

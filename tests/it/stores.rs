@@ -51,7 +51,7 @@ fn the_state_folder_is_in_work_only_where_that_exists_or_is_ignored() {
     ] {
         let repo = passing();
         repo.shell(setup).run();
-        repo.ok("run");
+        assert_eq!(repo.call("run").finish().code, Some(0), "{setup}");
         let found = repo.shell(r#"find . "$OUT" -name state.json"#).run();
         assert_eq!(found, format!("./{expected}/state.json\n"), "{setup}");
         assert_eq!(repo.row("a").at("status"), "ok", "{setup}");
