@@ -36,16 +36,6 @@ fn faults_in(folder: &Path) -> Vec<String> {
     if !more.identity.adds_to(&again.identity) {
         faults.push("more.txt adds nothing".into());
     }
-    if std::env::var("SHOW").is_ok() {
-        println!(
-            "#### {}\n{}\n-- more\n{}\n-- head: {}\n-- fewer: {:?}",
-            folder.display(),
-            first.excerpt,
-            more.text(400),
-            first.headline(),
-            after(Some(&more), &read("again.txt")).new
-        );
-    }
     faults
 }
 
