@@ -78,17 +78,12 @@ pub fn of(line: &str) -> Kind {
     let is_numbered = tokens[0].strip_suffix(')').is_some_and(is_number);
     let is_specific =
         is_located || is_numbered || signs.has_value || signs.has_exception || signs.has_code;
-    if signs.has_count
-        && !is_specific
-        && !signs.has_path
-        && !(has_fail_mark
-            && !is_number(
-                bare(&line[marks.len()..])
-                    .split(' ')
-                    .next()
-                    .unwrap_or_default(),
-            ))
-    {
+    let first_word = bare(&line[marks.len()..])
+        .split(' ')
+        .next()
+        .unwrap_or_default();
+    let names_failure = is_specific || signs.has_path || (has_fail_mark && !is_number(first_word));
+    if signs.has_count && !names_failure {
         return Kind::Total;
     }
     if has_fail_mark {

@@ -116,8 +116,7 @@ fn mark_messages(lines: &mut [Line]) {
 /// What stands indented under a warning, a note or a pass is part of it, unless it is an error of its own.
 fn mute_asides(lines: &mut [Line]) {
     let mut aside: Option<(Kind, usize)> = None;
-    for at in 0..lines.len() {
-        let line = &mut lines[at];
+    for line in lines {
         match (line.kind, aside) {
             (Kind::Blank | Kind::Source, _) => {}
             (Kind::Error, _) => aside = None,

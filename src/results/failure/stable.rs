@@ -144,7 +144,8 @@ fn push_stable_parts(kept: &mut String, token: &str) {
                 || BEFORE_RANDOM_NUMBER
                     .iter()
                     .any(|label| kept.ends_with(label));
-            if !is_identifier(word) && !(is_numbered && is_number(word)) && !is_uuid(name) {
+            let varies = is_identifier(word) || (is_numbered && is_number(word)) || is_uuid(name);
+            if !varies {
                 kept.push_str(part);
             }
         }
