@@ -86,6 +86,11 @@ impl Payload {
         self.0.text("prompt")
     }
 
+    /// Whether this prompt was typed into a turn that is under way. Only Kimi Code says so.
+    pub fn is_steering(&self) -> bool {
+        self.0.get("is_steer").and_then(Json::as_bool) == Some(true)
+    }
+
     /// Whether this turn end follows one that a hook continued.
     pub fn is_continued(&self) -> bool {
         self.0.get("stop_hook_active").and_then(Json::as_bool) == Some(true)

@@ -156,7 +156,13 @@ impl<'a> Checks<'a> {
                     if run.origin == Origin::Hook && request_to_give_way.is_none() {
                         request_to_give_way = lock::ask_to_give_way(&self.project.store.create()?);
                     }
-                    true
+                    let patience = wanted.patience.as_secs_f64();
+                    let is_any_quick = wanted
+                        .routines
+                        .iter()
+                        .any(|(_, seconds)| *seconds <= patience);
+                    // A hook's run gives way at once, so even a slow gate can start.
+                    run.origin == Origin::Hook || is_any_quick
                 }
                 Activity::Running(run) => {
                     run.is_starting || self.may_finish(wanted, run, results.latest(self.project)?)

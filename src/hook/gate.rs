@@ -2,43 +2,67 @@
 
 use super::memory::{Baseline, Memory, Told, Turn};
 use crate::report::overview::Row;
+use crate::time::Time;
 
 /// So that a model which trades one failure for another cannot go on for ever.
 const MAX_CONTINUATIONS: u64 = 3;
 
 /// The gates as a turn begins.
-pub fn new_turn(rows: &[Row]) -> Turn {
+pub fn new_turn(rows: &[Row], worktree: &str, now: Time) -> Turn {
     let mut turn = Turn::default();
     for row in rows.iter().filter(|row| row.routine.gate) {
         let baseline = Baseline {
             content: row.standing.content.clone(),
-            failure: Told::of(row, "").identity,
+            failure: Told::of(row, worktree).identity,
         };
         turn.gates.insert(row.name().into(), baseline);
+        // Set only here, so that a session without gates has nothing to record.
+        turn.worktree = worktree.into();
+        turn.began = Some(now);
     }
     turn
 }
 
-/// What is known, at a turn's end, of how the gate stood when the turn began.
-pub fn baseline(row: &Row, turn: &Turn) -> Baseline {
-    let last = row
-        .finding()
-        .or(row.last())
-        .filter(|last| last.changed_during.is_empty());
-    let of_last = Baseline {
-        content: last.and_then(|last| last.content.clone()),
-        failure: Told::of(row, "").identity,
-    };
-    match turn.gates.get(row.name()) {
-        // A run that ended during the turn may have seen the files as the turn found them.
-        Some(recorded) if recorded.content.is_some() && recorded.content != of_last.content => {
-            recorded.clone()
-        }
-        _ => of_last,
+/// Corrects the baselines by what is known at the turn's end, before the gates run.
+pub fn settle_baselines(turn: &mut Turn, rows: &[Row], worktree: &str) {
+    let has_moved = turn.worktree != worktree;
+    for row in rows.iter().filter(|row| row.routine.gate) {
+        let baseline = settled_baseline(row, turn, has_moved);
+        turn.gates.insert(row.name().into(), baseline);
+        turn.worktree = worktree.into();
     }
 }
 
-pub fn has_changed(row: &Row, baseline: &Baseline) -> bool {
+fn settled_baseline(row: &Row, turn: &Turn, has_moved: bool) -> Baseline {
+    let last = row.finding().or(row.last());
+    let undisturbed = last.filter(|last| last.changed_during.is_empty());
+    let mut of_last = Baseline {
+        content: undisturbed.and_then(|last| last.content.clone()),
+        failure: Told::of(row, "").identity,
+    };
+    let recorded = turn.gates.get(row.name());
+    let Some(recorded) = recorded.filter(|recorded| recorded.content.is_some()) else {
+        return of_last;
+    };
+    // A run that ended during the turn may have seen the files as the turn found them.
+    if recorded.content == of_last.content {
+        return of_last;
+    }
+    // What was wrong in this worktree before the agent came is not the turn's doing either.
+    if has_moved && last.is_some_and(|last| last.started <= turn.began) {
+        of_last.failure.merge(&recorded.failure);
+        return of_last;
+    }
+    recorded.clone()
+}
+
+/// Whether it is a gate whose inputs changed during the turn, and that has no result for them yet.
+pub fn must_run(row: &Row, turn: &Turn) -> bool {
+    let baseline = turn.gates.get(row.name());
+    baseline.is_some_and(|baseline| has_changed(row, baseline)) && lacks_result(row)
+}
+
+fn has_changed(row: &Row, baseline: &Baseline) -> bool {
     row.routine.gate && row.standing.content.is_some() && row.standing.content != baseline.content
 }
 
@@ -50,7 +74,7 @@ pub fn lacks_result(row: &Row) -> bool {
     }
 }
 
-/// The failures of `row` that have continued a turn since its last pass, if it should continue this one; with its own.
+/// `Some` if `row` continues the turn. It holds every failure that has done so since the last pass, this one included.
 pub fn continues(row: &Row, memory: &Memory, worktree: &str) -> Option<Told> {
     let baseline = memory.turn.gates.get(row.name())?;
     let is_proven =
@@ -108,13 +132,8 @@ mod tests {
             );
             match step {
                 "edit" => content = Some(number.to_string()),
-                "prompt" => memory.turn = new_turn(&[row]),
-                "ending" => drop(
-                    memory
-                        .turn
-                        .gates
-                        .insert("a".into(), baseline(&row, &memory.turn)),
-                ),
+                "prompt" => memory.turn = new_turn(&[row], "w", Time::by_system_clock()),
+                "ending" => settle_baselines(&mut memory.turn, &[row], "w"),
                 "stop" => {
                     let gated = continues(&row, &memory, "w");
                     answers.push(gated.is_some());

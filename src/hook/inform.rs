@@ -166,10 +166,10 @@ impl Situation<'_> {
         let is_new_turn = if is_start {
             before.turn.gates.is_empty()
         } else {
-            !is_echo(call, before)
+            !is_echo(call, before) && !call.payload.is_steering()
         };
         if is_new_turn {
-            memory.turn = gate::new_turn(rows);
+            memory.turn = gate::new_turn(rows, &worktree, self.now);
         }
         Answer {
             for_model: message::for_model(&for_model, &setting),

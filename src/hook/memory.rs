@@ -7,6 +7,7 @@ use crate::json::{self, Json, object};
 use crate::repo::{Folder, Project};
 use crate::results::failure::Identity;
 use crate::text;
+use crate::time::Time;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
@@ -53,6 +54,9 @@ pub struct Told {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Turn {
+    pub began: Option<Time>,
+    /// A fingerprint of the worktree that the baselines are for.
+    pub worktree: String,
     pub gates: BTreeMap<String, Baseline>,
     /// How often a gate has continued it.
     pub continued: u64,
@@ -155,6 +159,8 @@ impl Memory {
         object! {
             "model": self.model.to_json(),
             "person": self.person.to_json(),
+            "began": self.turn.began.map(|began| began.to_string()),
+            "worktree": &self.turn.worktree,
             "gates": write_map(&self.turn.gates, Baseline::to_json),
             "continued": self.turn.continued as i64,
             "unfinished": Json::list(&self.turn.unfinished),
@@ -170,6 +176,8 @@ impl Memory {
             model: Heard::from_json(json.take("model")?)?,
             person: Heard::from_json(json.take("person")?)?,
             turn: Turn {
+                began: json.text("began").and_then(Time::parse),
+                worktree: json.text("worktree")?.into(),
                 gates: read_map(json.get("gates")?, Baseline::from_json)?,
                 continued: json.get("continued")?.as_i64()? as u64,
                 unfinished: json.take("unfinished")?.into_strings()?,
