@@ -1,8 +1,8 @@
 //! Claude Code.
 
 use super::payload::Payload;
-use super::wiring::{self, Launcher, TIMEOUT_S, Wiring};
-use super::{Agent, COMMON_EVENTS, Event, common_context};
+use super::wiring::{self, Launcher, Wiring};
+use super::{Agent, COMMON_EVENTS, Event, PersonChannel, common_context};
 use crate::json::{Json, object};
 use std::env;
 
@@ -14,6 +14,7 @@ pub const AGENT: Agent = Agent {
     title: "Claude Code",
     folder: Some(".claude"),
     approval: "start it in the clone's top folder and accept the folder-trust dialog",
+    reapproval: None,
     hooks,
     mcp: wiring::shared_mcp,
     project_variable: Some("CLAUDE_PROJECT_DIR"),
@@ -25,7 +26,7 @@ pub const AGENT: Agent = Agent {
     is_impostor,
     discards_start: |_| false,
     echoes_continuation: false,
-    person_key: Some("systemMessage"),
+    person_channel: PersonChannel::SystemMessage,
     is_attended,
     woken_process: Some("CLAUDE_PID"),
 };
@@ -33,7 +34,7 @@ pub const AGENT: Agent = Agent {
 fn hooks(launcher: &Launcher) -> Wiring {
     let program = launcher.program(r#""$CLAUDE_PROJECT_DIR""#);
     let handlers = |event| {
-        let answer = object! {"type": "command", "command": wiring::guarded(&program, "claude", event), "timeout": TIMEOUT_S};
+        let answer = object! {"type": "command", "command": launcher.guarded(&program, "claude", event), "timeout": launcher.timeout_s(event)};
         let waiter = object! {
             "type": "command",
             "command": wiring::waiter(&program, "claude"),

@@ -1,7 +1,7 @@
 //! Codex CLI. It drops an answer that has any key it does not know.
 
-use super::wiring::{self, Content, Launcher, TIMEOUT_S, Wiring};
-use super::{Agent, COMMON_EVENTS, block, common_context};
+use super::wiring::{self, Content, Launcher, Wiring};
+use super::{Agent, COMMON_EVENTS, PersonChannel, block, common_context};
 use crate::json::{Json, object, quote};
 
 pub const AGENT: Agent = Agent {
@@ -9,6 +9,9 @@ pub const AGENT: Agent = Agent {
     title: "Codex",
     folder: Some(".codex"),
     approval: "trust the folder, then approve the hooks on its review screen; `codex exec` silently skips hooks until then",
+    reapproval: Some(
+        "approve the changed hooks again on its review screen; until then it skips them",
+    ),
     hooks,
     mcp,
     project_variable: None,
@@ -20,7 +23,7 @@ pub const AGENT: Agent = Agent {
     is_impostor: |_| false,
     discards_start: |_| false,
     echoes_continuation: false,
-    person_key: Some("systemMessage"),
+    person_channel: PersonChannel::SystemMessage,
     is_attended: |_| true,
     woken_process: None,
 };
@@ -29,7 +32,7 @@ fn hooks(launcher: &Launcher) -> Wiring {
     let program = launcher.program(&launcher.top_by_git);
     let handlers = |event| {
         Json::list([
-            object! {"type": "command", "command": wiring::guarded(&program, "codex", event), "timeout": TIMEOUT_S},
+            object! {"type": "command", "command": launcher.guarded(&program, "codex", event), "timeout": launcher.timeout_s(event)},
         ])
     };
     Wiring::json(

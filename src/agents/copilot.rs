@@ -1,7 +1,7 @@
 //! GitHub Copilot CLI. Its hooks get a file of their own, and it takes context only as a top-level key.
 
-use super::wiring::{self, Launcher, TIMEOUT_S, Wiring};
-use super::{Agent, Event, block};
+use super::wiring::{self, Launcher, Wiring};
+use super::{Agent, Event, PersonChannel, block};
 use crate::json::{Json, object};
 
 const EVENTS: [(Event, &str); 3] = [
@@ -15,6 +15,7 @@ pub const AGENT: Agent = Agent {
     title: "Copilot CLI",
     folder: Some(".github/hooks"),
     approval: "trust the folder, and choose to remember that; `copilot -p` silently skips hooks until then",
+    reapproval: None,
     hooks,
     mcp: wiring::shared_mcp,
     project_variable: Some("COPILOT_PROJECT_DIR"),
@@ -25,7 +26,7 @@ pub const AGENT: Agent = Agent {
     is_impostor: |_| false,
     discards_start: |_| false,
     echoes_continuation: true,
-    person_key: None,
+    person_channel: PersonChannel::ProgressLine,
     is_attended: |_| true,
     woken_process: None,
 };
@@ -34,7 +35,7 @@ fn hooks(launcher: &Launcher) -> Wiring {
     let program = launcher.program(r#""${COPILOT_PROJECT_DIR:-.}""#);
     let events = EVENTS.into_iter().fold(object! {}, |events, (event, name)| {
         let handler =
-            object! {"type": "command", "bash": wiring::guarded(&program, "copilot", event), "timeoutSec": TIMEOUT_S};
+            object! {"type": "command", "bash": launcher.guarded(&program, "copilot", event), "timeoutSec": launcher.timeout_s(event)};
         events.with(name, Json::list([handler]))
     });
     Wiring::json(

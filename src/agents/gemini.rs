@@ -1,7 +1,7 @@
 //! Gemini CLI. It reads its settings in the folder where it starts, and runs hooks there.
 
-use super::wiring::{self, Content, Launcher, TIMEOUT_S, Wiring};
-use super::{Agent, Event, block, nested_context};
+use super::wiring::{self, Content, Launcher, Wiring};
+use super::{Agent, Event, PersonChannel, block, nested_context};
 use crate::json::{Json, object};
 
 const EVENTS: [(Event, &str); 3] = [
@@ -15,6 +15,7 @@ pub const AGENT: Agent = Agent {
     title: "Gemini CLI",
     folder: Some(".gemini"),
     approval: "start it in the clone's top folder and trust the folder",
+    reapproval: None,
     hooks,
     mcp,
     project_variable: Some("GEMINI_PROJECT_DIR"),
@@ -25,7 +26,7 @@ pub const AGENT: Agent = Agent {
     is_impostor: |_| false,
     discards_start: |payload| payload.source() == Some("clear"),
     echoes_continuation: true,
-    person_key: Some("systemMessage"),
+    person_channel: PersonChannel::SystemMessage,
     is_attended: |_| true,
     woken_process: None,
 };
@@ -44,10 +45,10 @@ fn hooks(launcher: &Launcher) -> Wiring {
     let handlers = |event: Event| {
         let (name, command) = (
             format!("routines-{}", event.name()),
-            wiring::guarded(&launcher.program("."), "gemini", event),
+            launcher.guarded(&launcher.program("."), "gemini", event),
         );
         Json::list([
-            object! {"name": name, "type": "command", "command": command, "timeout": TIMEOUT_S * 1000},
+            object! {"name": name, "type": "command", "command": command, "timeout": launcher.timeout_s(event) * 1000},
         ])
     };
     settings(wiring::hook_groups(EVENTS, handlers))

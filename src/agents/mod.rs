@@ -49,6 +49,8 @@ pub struct Agent {
     pub folder: Option<&'static str>,
     /// What the user must still do before hooks run.
     pub approval: &'static str,
+    /// What the user must do again whenever a hook has changed.
+    pub reapproval: Option<&'static str>,
     pub hooks: fn(&Launcher) -> Wiring,
     pub mcp: fn(&Launcher) -> Wiring,
     /// The variable that names the folder it was started in.
@@ -65,21 +67,37 @@ pub struct Agent {
     pub discards_start: fn(&Payload) -> bool,
     /// Whether it sends a continuation back as a prompt event.
     pub echoes_continuation: bool,
-    /// The key of an answer whose text is shown to the person, and not to the model.
-    pub person_key: Option<&'static str>,
+    pub person_channel: PersonChannel,
     /// Whether a person is there. A session that gives no sign counts as attended.
     pub is_attended: fn(&Payload) -> bool,
     /// If a sleeping hook can wake it, the variable that names its process.
     pub woken_process: Option<&'static str>,
 }
 
+/// How a hook shows text to the person, and not to the model.
+pub enum PersonChannel {
+    None,
+    /// The key `systemMessage` of the answer.
+    SystemMessage,
+    /// An object of its own, on a line before the answer.
+    ProgressLine,
+}
+
 impl Agent {
-    /// The answer that carries both parts, as far as this agent has a channel for them.
-    pub fn answer(&self, for_model: Option<Json>, for_person: Option<&str>) -> Option<Json> {
-        match self.person_key.zip(for_person) {
-            Some((key, line)) => Some(for_model.unwrap_or(object! {}).with(key, line)),
-            None => for_model,
+    /// What a hook prints to carry both parts, as far as this agent has a channel for them.
+    pub fn answer(&self, for_model: Option<Json>, for_person: Option<&str>) -> String {
+        let mut lines = Vec::new();
+        match (&self.person_channel, for_person) {
+            (PersonChannel::SystemMessage, Some(text)) => {
+                lines.push(for_model.unwrap_or(object! {}).with("systemMessage", text));
+            }
+            (PersonChannel::ProgressLine, Some(text)) => {
+                lines.push(object! {"type": "progress", "message": text});
+                lines.extend(for_model);
+            }
+            _ => lines.extend(for_model),
         }
+        lines.iter().map(|json| json.line() + "\n").collect()
     }
 
     pub fn named(name: &str) -> Option<&'static Agent> {

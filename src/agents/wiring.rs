@@ -7,7 +7,7 @@ use crate::json::{Json, object};
 use crate::text::shell_word;
 use std::path::PathBuf;
 
-pub const TIMEOUT_S: i64 = 10;
+const TIMEOUT_S: i64 = 10;
 /// A teammate may lack the binary, or have another platform's, and some agents block the prompt when a hook fails.
 pub const NEVER_FAIL: &str = " 2>/dev/null || true";
 
@@ -35,8 +35,8 @@ pub enum Content {
     Workflow(String),
 }
 
-/// How settings name this program.
-#[derive(Default)]
+/// How settings call this program.
+#[derive(Clone, Default)]
 pub struct Launcher {
     /// Its path from the clone's top, when it lies in the clone.
     pub in_clone: Option<String>,
@@ -44,6 +44,8 @@ pub struct Launcher {
     pub top_by_git: String,
     /// A shell word for it that leads into no clone.
     pub outside_clones: String,
+    /// The seconds that the stop hook waits for gates, unless that is the default.
+    pub gate_wait_s: Option<u32>,
 }
 
 impl Wiring {
@@ -67,6 +69,32 @@ impl Launcher {
         }
     }
 
+    /// The command of a hook that answers on standard output.
+    pub fn guarded(&self, program: &str, agent: &str, event: Event) -> String {
+        let options = self.options(event);
+        format!(
+            "{program} hook {agent} {}{options}{NEVER_FAIL}",
+            event.name()
+        )
+    }
+
+    /// What follows the event in a hook's command, such as ` --wait 120`.
+    pub fn options(&self, event: Event) -> String {
+        match self.wait_s(event) {
+            Some(seconds) => format!(" --wait {seconds}"),
+            None => String::new(),
+        }
+    }
+
+    /// How long the agent must let the hook run.
+    pub fn timeout_s(&self, event: Event) -> i64 {
+        TIMEOUT_S + i64::from(self.wait_s(event).unwrap_or(0))
+    }
+
+    fn wait_s(&self, event: Event) -> Option<u32> {
+        self.gate_wait_s.filter(|_| event == Event::Stop)
+    }
+
     /// The command and arguments that start the MCP server. For a binary in the clone, the shell text `approach` runs
     /// first, and `top` then gives the clone's top.
     pub fn server(&self, approach: &str, top: &str) -> (&'static str, Json) {
@@ -84,11 +112,6 @@ pub fn typed_from_top(in_clone: Option<&str>) -> String {
         Some(path) => shell_word(&format!("./{path}")),
         None => "routines".into(),
     }
-}
-
-/// The command of a hook that answers on standard output.
-pub fn guarded(program: &str, agent: &str, event: Event) -> String {
-    format!("{program} hook {agent} {}{NEVER_FAIL}", event.name())
 }
 
 /// The shape that most agents share: for each event, a list of groups of handlers.

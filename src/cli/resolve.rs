@@ -48,6 +48,7 @@ pub fn init<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {
         bin: given.path("--bin"),
         mcp: given.has("--mcp"),
         ci: given.has("--ci"),
+        gate: given.has("--gate"),
         dry_run: given.has("--dry-run"),
     };
     Ok(Command::Init(InitArgs {

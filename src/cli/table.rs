@@ -137,12 +137,17 @@ pub const COMMANDS: &[Syntax] = &[
             ),
             switch("--mcp", "Also register the MCP server"),
             switch("--ci", "Also write a daily GitHub Actions workflow"),
+            switch(
+                "--gate",
+                "Continue a turn that breaks a check; wait 120 s for checks",
+            ),
             switch("--dry-run", "Say what would change, and change nothing"),
             switch(
                 "--remove",
                 "Take out what init put in; the registry and results stay",
             ),
         ],
+        exclusive: &["--gate", "--remove"],
         ..command(
             "init",
             resolve::init,

@@ -123,11 +123,9 @@ impl Call<'_> {
 
     /// Prints `for_model` with a line for the person, if there is either.
     fn print(&self, for_model: Option<Json>, for_person: Option<&str>) -> Result<()> {
-        let Some(answer) = self.agent.answer(for_model, for_person) else {
-            return Ok(());
-        };
+        let answer = self.agent.answer(for_model, for_person);
         Stream::Output
-            .write_all((answer.line() + "\n").as_bytes())
+            .write_all(answer.as_bytes())
             .to("answer the agent")
     }
 }

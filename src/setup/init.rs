@@ -7,9 +7,13 @@ use super::{installed, instructions, launcher, workflow};
 use crate::agents::wiring::{Content, Launcher, Wiring};
 use crate::agents::{AGENTS, Agent, trust};
 use crate::error::{Result, refuse};
+use crate::registry::Registry;
 use crate::repo::Project;
 use crate::sys::files;
 use std::path::Path;
+
+/// How long `--gate` lets a turn's end wait for the checks.
+const GATE_WAIT_S: u32 = 120;
 
 pub struct Request<'a> {
     /// Empty when the user named none.
@@ -17,6 +21,7 @@ pub struct Request<'a> {
     pub bin: Option<&'a Path>,
     pub mcp: bool,
     pub ci: bool,
+    pub gate: bool,
     pub dry_run: bool,
 }
 
@@ -33,11 +38,18 @@ pub fn install(project: &Project, request: &Request) -> Result<Report> {
     let launcher = launcher::choose(root, request.bin, installed::binary(project).as_deref())?;
     let agents = agents_to_set_up(root, request);
 
-    editor.start_registry(false);
+    editor.start_registry(request.gate);
+    if request.gate {
+        advise_on_gates(&mut editor, project);
+    }
     let paragraph = instructions::paragraph(project, &launcher);
     editor.add(&paragraph, "a paragraph for agents without hooks");
     for agent in &agents {
-        add_hooks(&mut editor, agent, &launcher);
+        let launcher = Launcher {
+            gate_wait_s: gate_wait_s(project, agent, request),
+            ..launcher.clone()
+        };
+        add_hooks(&mut editor, project, agent, &launcher);
     }
     if request.mcp {
         for server in servers(&agents, &launcher) {
@@ -76,14 +88,45 @@ fn agents_to_set_up(root: &Path, request: &Request) -> Vec<&'static Agent> {
     agents
 }
 
-fn add_hooks(editor: &mut Editor, agent: &Agent, launcher: &Launcher) {
+/// A registry that was there before is the user's to edit.
+fn advise_on_gates(editor: &mut Editor, project: &Project) {
+    if let Ok(Some(registry)) = Registry::load_if_present(project)
+        && !registry.routines.iter().any(|routine| routine.gate)
+    {
+        let path = project.show(&project.registry);
+        editor.advise(format!(
+            "no routine is a gate yet: in {path}, add \"gate\": true to each that a turn must not break"
+        ));
+    }
+}
+
+/// A wait that is there stays. An agent that is new to the clone gets that of the others.
+fn gate_wait_s(project: &Project, agent: &Agent, request: &Request) -> Option<u32> {
+    let own = installed::gate_wait_s(project, agent);
+    if request.gate {
+        return own.or(Some(GATE_WAIT_S));
+    }
+    if own.is_some() || installed::is_set_up(project, agent) {
+        return own;
+    }
+    let mut in_clone = AGENTS.iter().filter(|other| other.folder.is_some());
+    in_clone.find_map(|other| installed::gate_wait_s(project, other))
+}
+
+fn add_hooks(editor: &mut Editor, project: &Project, agent: &Agent, launcher: &Launcher) {
     let hooks = (agent.hooks)(launcher);
     let is_per_user = agent.folder.is_none();
     if is_per_user && !editor.lock_user_settings(&hooks.path) {
         return;
     }
+    let changes_wait = installed::is_set_up(project, agent)
+        && installed::gate_wait_s(project, agent) != launcher.gate_wait_s;
+    let approval = agent
+        .reapproval
+        .filter(|_| changes_wait)
+        .unwrap_or(agent.approval);
     editor.add(&hooks, &format!("hooks for {}", agent.title));
-    editor.advise(format!("{}: {}", agent.title, agent.approval));
+    editor.advise(format!("{}: {approval}", agent.title));
     if is_per_user {
         editor.set_trust(true);
     }

@@ -31,6 +31,12 @@ pub fn is_set_up(project: &Project, agent: &Agent) -> bool {
     has_hooks && (agent.folder.is_some() || trust::is_trusted(project.root()) == Ok(true))
 }
 
+/// The seconds that `agent`'s stop hook is told to wait for gates.
+pub fn gate_wait_s(project: &Project, agent: &Agent) -> Option<u32> {
+    let commands = hook_commands(project, agent).ok()?;
+    commands.iter().find_map(|command| ours::wait_s(command))
+}
+
 /// Whether `agent` seems to be used in this clone or on this machine.
 pub fn is_present(agent: &Agent, root: &Path) -> bool {
     let Some(folder) = agent.folder else {

@@ -33,6 +33,7 @@ pub fn choose(root: &Path, given: Option<&Path>, installed: Option<&Path>) -> Re
         in_clone: in_clone.as_deref().map(plain_text).transpose()?,
         top_by_git: top_by_git(root),
         outside_clones,
+        gate_wait_s: None,
     })
 }
 

@@ -90,6 +90,13 @@ pub fn hook_program(command: &str) -> Option<PathBuf> {
     program_path(program).filter(|_| command == wiring::waiter(program, agent))
 }
 
+/// The seconds of `--wait` in a hook's command, even in one that was changed by hand.
+pub fn wait_s(command: &str) -> Option<u32> {
+    let (_, call) = command.rsplit_once(" hook ")?;
+    let (_, after) = call.split_once(" --wait ")?;
+    after.split(' ').next()?.parse().ok()
+}
+
 fn is_event_and_options(text: &str) -> bool {
     let (event, options) = text.split_once(' ').unwrap_or((text, ""));
     let mut shape = Vec::new();
