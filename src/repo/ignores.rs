@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
-const PATIENCE: Duration = Duration::from_secs(20);
+/// The routine waits meanwhile, and so does a request to stop it.
+const PATIENCE: Duration = Duration::from_secs(10);
 /// An answer is the rule's file, its line, its pattern, and the path.
 const ANSWER_FIELDS: usize = 4;
 
@@ -21,6 +22,8 @@ pub struct Ignores {
     /// One for each checkout, since git refuses a question about a path in a submodule.
     processes: HashMap<PathBuf, Checker>,
     folders: HashMap<PathBuf, FolderKind>,
+    /// Once git has let us wait in vain, it is asked no more.
+    has_stalled: bool,
 }
 
 #[derive(Clone)]
@@ -78,13 +81,20 @@ impl Ignores {
     }
 
     fn ask(&mut self, checkout: &Path, path: &Path) -> Option<bool> {
+        if self.has_stalled {
+            return None;
+        }
+        let began = Instant::now();
         let mut checker = self
             .processes
             .remove(checkout)
             .or_else(|| Checker::start(checkout))?;
-        let is_ignored = checker.ask(path.strip_prefix(checkout).ok()?)?;
-        self.processes.insert(checkout.into(), checker);
-        Some(is_ignored)
+        let is_ignored = checker.ask(path.strip_prefix(checkout).ok()?);
+        match is_ignored {
+            Some(_) => drop(self.processes.insert(checkout.into(), checker)),
+            None => self.has_stalled = began.elapsed() >= PATIENCE,
+        }
+        is_ignored
     }
 }
 

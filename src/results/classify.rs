@@ -212,6 +212,12 @@ fn note_writes(outcome: &mut Outcome, writes: &WriteReport) {
             name_list(&writes.would_change, NOTE_LIST_BYTES)
         ));
     }
+    if has_failed && !writes.rewritten.is_empty() {
+        outcome.add_note(&format!(
+            "it cannot read back what it wrote to {}",
+            name_list(&writes.rewritten, NOTE_LIST_BYTES)
+        ));
+    }
     // `git diff` tries for this lock and carries on without it.
     let refused = writes
         .refused

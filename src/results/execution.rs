@@ -40,6 +40,8 @@ pub enum Leftovers {
 #[derive(Debug, Clone, Default)]
 pub struct WriteReport {
     pub would_change: Vec<String>,
+    /// Files that it wrote, but whose copies ended as they began.
+    pub rewritten: Vec<String>,
     pub refused: Vec<String>,
     /// How many new files were moved away.
     pub moved: usize,
@@ -109,6 +111,7 @@ impl WriteReport {
     fn to_json(&self) -> Json {
         object! {
             "would_change": Json::list(&self.would_change),
+            "rewritten": Json::list(&self.rewritten),
             "refused": Json::list(&self.refused),
             "moved": self.moved as i64,
             "moved_to": &self.moved_to,
@@ -120,6 +123,7 @@ impl WriteReport {
     fn from_json(mut json: Json) -> Option<WriteReport> {
         Some(WriteReport {
             would_change: json.take("would_change")?.into_strings()?,
+            rewritten: json.take("rewritten")?.into_strings()?,
             refused: json.take("refused")?.into_strings()?,
             moved: json.take("moved")?.as_i64()? as usize,
             moved_to: json.take("moved_to")?.into_string()?,

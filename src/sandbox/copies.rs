@@ -25,6 +25,13 @@ struct Copy {
     original: Option<u64>,
 }
 
+/// The originals that the routine wrote to, and that nobody else changed meanwhile.
+#[derive(Default)]
+pub struct Compared {
+    pub different: Vec<PathBuf>,
+    pub same: Vec<PathBuf>,
+}
+
 impl Copies {
     /// `folder` is made at the first need, and removed at the end.
     pub fn new(folder: PathBuf, started: SystemTime) -> Copies {
@@ -37,14 +44,12 @@ impl Copies {
 
     /// Opens the copy of `original`.
     pub fn open(&mut self, original: &Path, flags: OpenFlags) -> io::Result<File> {
-        flags.open(&self.filled(original, flags.truncates())?)
+        flags.open(&self.filled(original)?)
     }
 
     pub fn truncate(&mut self, original: &Path, length: u64) -> io::Result<()> {
-        File::options()
-            .write(true)
-            .open(self.filled(original, length == 0)?)?
-            .set_len(length)
+        let path = self.filled(original)?;
+        files::private().write(true).open(path)?.set_len(length)
     }
 
     /// Takes the file at `source` as the copy of `original`.
@@ -52,32 +57,32 @@ impl Copies {
         move_file(source, &self.path_for(original)?)
     }
 
-    /// The originals that the routine would have changed.
-    pub fn finish(self) -> Vec<PathBuf> {
-        let mut changed = Vec::new();
+    /// Compares each copy with its original, and removes the copies.
+    pub fn finish(self) -> Compared {
+        let mut compared = Compared::default();
         for (original, copy) in &self.by_original {
-            let is_undisturbed = copy.original.is_some() && content(original) == copy.original;
-            if is_undisturbed
-                && content(&copy.path).is_some_and(|written| Some(written) != copy.original)
-            {
-                changed.push(original.clone());
+            if copy.original.is_none() || content(original) != copy.original {
+                continue;
+            }
+            match content(&copy.path) {
+                None => {}
+                written if written == copy.original => compared.same.push(original.clone()),
+                Some(_) => compared.different.push(original.clone()),
             }
         }
         if !self.by_original.is_empty() {
             files::remove_tree(&self.folder);
         }
-        changed
+        compared
     }
 
-    /// The path of the copy, which is made if it is missing.
-    fn filled(&mut self, original: &Path, is_emptied: bool) -> io::Result<PathBuf> {
+    /// The path of the copy, which is made if it is missing. It has the original's mode, so it is as hard to write.
+    fn filled(&mut self, original: &Path) -> io::Result<PathBuf> {
         let path = self.path_for(original)?;
         if path.symlink_metadata().is_ok() {
             return Ok(path);
         }
-        if is_emptied {
-            File::create_new(&path)?.set_permissions(original.metadata()?.permissions())?;
-        } else if let Err(error) = fs::copy(original, &path) {
+        if let Err(error) = fs::copy(original, &path) {
             let _ = fs::remove_file(&path);
             return Err(error);
         }

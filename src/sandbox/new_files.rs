@@ -4,12 +4,13 @@
 
 use super::copies::move_file;
 use super::places::Places;
+use super::policy::Area;
 use crate::repo::Folder;
 use crate::repo::git;
 use crate::repo::ignores::Ignores;
 use crate::sys::{self, files};
 use crate::text;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -17,17 +18,36 @@ use std::time::{Duration, Instant, SystemTime};
 
 const REMOVED: &str = "removed";
 const KEEP_REMOVED: Duration = Duration::from_secs(7 * 24 * 3600);
-/// By then a call that we allowed has been carried out.
-const CALL_TIME: Duration = Duration::from_millis(20);
+/// Most new files are gone again within this time, and cost no look.
+const LOOK_INTERVAL: Duration = Duration::from_millis(20);
+/// If a file is still missing by then, the call that was to make it has failed.
+const LONGEST_CALL: Duration = Duration::from_secs(2);
 /// Birth times come from a clock that lags by a tick.
 const CLOCK_TICK: Duration = Duration::from_millis(10);
 
+/// Tells a file from a later one at the same path, which may well get the same inode.
+#[derive(Clone, Copy, PartialEq)]
+pub struct FileId {
+    inode: u64,
+    born: Option<SystemTime>,
+}
+
+impl FileId {
+    pub fn of(path: &Path) -> Option<FileId> {
+        Some(FileId {
+            inode: path.symlink_metadata().ok()?.ino(),
+            born: sys::birth_time(path),
+        })
+    }
+}
+
 #[derive(Default)]
 pub struct NewFiles {
-    /// Each with its inode, once we know it.
-    files: BTreeMap<PathBuf, Option<u64>>,
-    /// Files whose inode we have yet to look up, with when they were allowed.
+    /// Each path with its file, once we know it.
+    files: HashMap<PathBuf, Option<FileId>>,
+    /// Paths whose file we have yet to look up, with when they were allowed.
     unseen: Vec<(Instant, PathBuf)>,
+    next_look: Option<Instant>,
     /// The folders that have held a new file.
     folders: BTreeSet<PathBuf>,
 }
@@ -44,17 +64,17 @@ pub struct Cleared {
 }
 
 impl NewFiles {
-    /// Whether the file at `path`, with this inode, is the routine's.
-    pub fn has(&self, path: &Path, inode: u64) -> bool {
-        self.files
-            .get(path)
-            .is_some_and(|known| known.is_none_or(|known| known == inode))
+    /// Whether the file that is at `path` is the routine's.
+    pub fn has(&self, path: &Path) -> bool {
+        let known = self.files.get(path);
+        known.is_some_and(|file| file.is_none() || *file == FileId::of(path))
     }
 
-    pub fn add(&mut self, path: &Path, inode: Option<u64>) {
-        self.files.insert(path.into(), inode);
+    /// `file` is `None` for one that the call has yet to make.
+    pub fn add(&mut self, path: &Path, file: Option<FileId>) {
+        self.files.insert(path.into(), file);
         self.folders.extend(path.parent().map(PathBuf::from));
-        if inode.is_none() {
+        if file.is_none() {
             self.unseen.push((Instant::now(), path.into()));
         }
     }
@@ -63,14 +83,33 @@ impl NewFiles {
         self.files.remove(path);
     }
 
+    /// The file that is about to leave `path`. It stays on record there, since the move may fail.
+    pub fn before_move(&mut self, path: &Path) -> Option<FileId> {
+        let file = FileId::of(path);
+        if let Some(known @ None) = self.files.get_mut(path) {
+            *known = file;
+        }
+        file
+    }
+
     /// Notes which file each new path has become, so that one which an editor puts there later is not taken for it.
     pub fn identify(&mut self) {
-        let ready = self
-            .unseen
-            .partition_point(|(allowed, _)| allowed.elapsed() > CALL_TIME);
-        for (_, path) in self.unseen.drain(..ready) {
-            if let Some(inode @ None) = self.files.get_mut(&path) {
-                *inode = path.symlink_metadata().ok().map(|about| about.ino());
+        if self.next_look.is_some_and(|next| Instant::now() < next) {
+            return;
+        }
+        self.next_look = Some(Instant::now() + LOOK_INTERVAL);
+        for (allowed, path) in std::mem::take(&mut self.unseen) {
+            let Some(known @ None) = self.files.get_mut(&path) else {
+                continue;
+            };
+            *known = FileId::of(&path);
+            if known.is_some() {
+                continue;
+            }
+            if allowed.elapsed() < LONGEST_CALL {
+                self.unseen.push((allowed, path));
+            } else {
+                self.forget(&path);
             }
         }
     }
@@ -82,13 +121,12 @@ impl NewFiles {
         let mut ignores = Ignores::default();
         let mut unwanted = Vec::new();
         for path in self.files.keys() {
-            let is_still_ours = path
-                .symlink_metadata()
-                .is_ok_and(|about| !about.is_dir() && self.has(path, about.ino()));
+            let is_still_ours =
+                path.symlink_metadata().is_ok_and(|about| !about.is_dir()) && self.has(path);
             let Some(top) = places.checkout_of(path).filter(|_| is_still_ours) else {
                 continue;
             };
-            if places.area(path, &[]) == super::policy::Area::Checkout {
+            if places.area(path, &[]) == Area::Checkout {
                 match ignores.covers(top, path) {
                     Some(true) => {}
                     Some(false) => unwanted.push((top, path)),
@@ -101,6 +139,7 @@ impl NewFiles {
                 .state
                 .join(REMOVED)
                 .join(format!("{routine}-{}", text::random_id()));
+            unwanted.sort();
             move_away(&unwanted, started, &mut cleared);
         }
         for folder in self.folders.iter().rev() {
@@ -117,20 +156,23 @@ fn move_away(unwanted: &[(&Path, &PathBuf)], started: SystemTime, cleared: &mut 
         .parent()
         .is_some_and(|removed| !removed.is_symlink());
     for (top, path) in unwanted {
+        let owner = submodule_of(path, top).unwrap_or(top);
         let Some(index) = indexes
-            .entry(top)
-            .or_insert_with(|| Index::read(top, started))
+            .entry(owner)
+            .or_insert_with(|| Index::read(owner, started))
         else {
             cleared.left.push(path.to_path_buf());
             continue;
         };
-        let below = path.strip_prefix(top).unwrap_or(path);
-        let is_tracked = index.paths.contains(below.as_os_str().as_encoded_bytes());
+        let name = path.strip_prefix(owner).unwrap_or(path);
+        let is_tracked = index.paths.contains(name.as_os_str().as_encoded_bytes());
         if is_tracked && index.has_changed {
             // Somebody has staged it meanwhile.
             continue;
         }
-        let place = cleared.destination.join(below);
+        let place = cleared
+            .destination
+            .join(path.strip_prefix(top).unwrap_or(path));
         let is_moved = is_usable
             && place
                 .parent()
@@ -142,6 +184,13 @@ fn move_away(unwanted: &[(&Path, &PathBuf)], started: SystemTime, cleared: &mut 
             (true, true) => cleared.remade.push(path.to_path_buf()),
         }
     }
+}
+
+/// The top of the submodule of the checkout `top` that holds `path`.
+fn submodule_of<'a>(path: &'a Path, top: &Path) -> Option<&'a Path> {
+    path.ancestors()
+        .take_while(|folder| *folder != top)
+        .find(|folder| folder.join(".git").is_file())
 }
 
 /// What a checkout tracks, and whether that has changed during the run.
@@ -176,7 +225,7 @@ fn remove_if_new_and_empty(
     for folder in folder.ancestors().take_while(|folder| *folder != top) {
         let is_new = sys::birth_time(folder).is_some_and(|born| born + CLOCK_TICK >= started);
         let is_unwanted = is_new
-            && places.area(folder, &[]) == super::policy::Area::Checkout
+            && places.area(folder, &[]) == Area::Checkout
             && fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
             && ignores.covers_folder(top, folder) == Some(false);
         if folder.exists() && !(is_unwanted && fs::remove_dir(folder).is_ok()) {

@@ -3,7 +3,7 @@
 use super::policy::Area;
 use crate::repo::git;
 use crate::sys;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -14,6 +14,9 @@ const OUR_ENTRIES: &[&str] = &[
     ".gitignore",
     ".lock",
     ".waiting",
+    ".moving",
+    ".pruned",
+    ".told-unconfined",
     ".cron.lock",
     ".snoozes.lock",
     "run.lock",
@@ -175,25 +178,22 @@ fn names_in_reverse(path: &Path) -> Vec<OsString> {
 
 /// `inside` is from the top of git's folder. A submodule's data lies below `modules`.
 fn area_in_git_folder(inside: &Path) -> Area {
-    let names: Vec<_> = inside.iter().collect();
-    let is_submodule = inside.starts_with("modules") && !names.iter().any(|name| *name == "refs");
-    let candidates = if is_submodule {
-        &names[..]
-    } else {
-        &names[..names.len().min(1)]
-    };
-    match candidates
-        .iter()
-        .position(|name| *name == "objects" || *name == "lfs")
-    {
+    let names: Vec<_> = inside.iter().map(OsStr::as_encoded_bytes).collect();
+    area_by_names(&names)
+}
+
+fn area_by_names(names: &[&[u8]]) -> Area {
+    match names {
+        [b"objects", ..] | [b"lfs", b"objects", ..] => Area::GitObjects,
         // Beside its objects, LFS keeps only caches and temporary files.
-        Some(at)
-            if names[at] == "lfs" && names.get(at + 1).is_some_and(|name| *name != "objects") =>
-        {
-            Area::Free
+        [b"lfs", _, ..] => Area::Free,
+        [b"worktrees", _, rest @ ..] => area_by_names(rest),
+        [b"modules", _, rest @ ..] => {
+            // A submodule's name may have slashes, and a branch may be called `objects`.
+            let is_known = |name: &&[u8]| matches!(*name, b"objects" | b"lfs" | b"refs");
+            area_by_names(&rest[rest.iter().position(is_known).unwrap_or(0)..])
         }
-        Some(_) => Area::GitObjects,
-        None => Area::Reserved,
+        _ => Area::Reserved,
     }
 }
 
@@ -241,6 +241,30 @@ pub fn make_folders(root: &Path, folders: &[String]) {
             if !path.symlink_metadata().is_ok_and(|about| about.is_dir()) {
                 break;
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_objects_and_lfs_data_are_open_in_gits_folder() {
+        for (path, expected) in [
+            ("objects/ab/cd", Area::GitObjects),
+            ("lfs/objects/ab/cd", Area::GitObjects),
+            ("lfs/tmp/1", Area::Free),
+            ("modules/vendor/library/objects/ab/cd", Area::GitObjects),
+            ("modules/lfs/config", Area::Reserved),
+            ("modules/library/refs/heads/objects", Area::Reserved),
+            ("worktrees/a/modules/library/lfs/tmp/1", Area::Free),
+            ("worktrees/objects/HEAD", Area::Reserved),
+            ("refs/heads/lfs/a", Area::Reserved),
+            ("routines/cron/a.json", Area::Reserved),
+            ("", Area::Reserved),
+        ] {
+            assert_eq!(area_in_git_folder(Path::new(path)), expected, "{path}");
         }
     }
 }

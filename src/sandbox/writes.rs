@@ -1,16 +1,15 @@
 //! Answers one routine's write-like calls: finds the facts, asks the policy, and carries its verdict out.
 
 use super::copies::Copies;
-use super::new_files::NewFiles;
+use super::new_files::{FileId, NewFiles};
 use super::places::Places;
 use super::policy::{self, Action, Area, Occupant, Verdict};
 use crate::repo::ignores::Ignores;
 use crate::results::execution::WriteReport;
 use crate::sys::watch::{Answer, OpenFlags, Pending, SystemCall};
 use std::collections::BTreeSet;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -32,7 +31,7 @@ pub struct Writes<'a> {
     ignores: Ignores,
     copies: Copies,
     new_files: NewFiles,
-    refused_changes: BTreeSet<PathBuf>,
+    would_change: BTreeSet<PathBuf>,
     refused: BTreeSet<PathBuf>,
     missed_calls: bool,
 }
@@ -48,7 +47,7 @@ impl<'a> Writes<'a> {
             ignores: Ignores::default(),
             copies: Copies::new(copies, started),
             new_files: NewFiles::default(),
-            refused_changes: BTreeSet::new(),
+            would_change: BTreeSet::new(),
             refused: BTreeSet::new(),
             missed_calls: false,
         }
@@ -73,6 +72,10 @@ impl<'a> Writes<'a> {
             }
             SystemCall::Symlink { path } => self.make(&itself(path), None),
             SystemCall::Harmless => Answer::Proceed,
+            SystemCall::UnwatchedExit => {
+                self.missed_calls = true;
+                Answer::Proceed
+            }
             SystemCall::Unreadable => {
                 self.missed_calls = true;
                 if self.allowance.unreadable_calls {
@@ -100,11 +103,13 @@ impl<'a> Writes<'a> {
         let cleared = self
             .new_files
             .clear_away(self.places, routine, self.started);
-        self.refused_changes.extend(self.copies.finish());
-        self.refused_changes.extend(cleared.remade);
+        let compared = self.copies.finish();
+        self.would_change.extend(compared.different);
+        self.would_change.extend(cleared.remade);
         let show = |path: &PathBuf| self.places.show(path);
         WriteReport {
-            would_change: self.refused_changes.iter().map(show).collect(),
+            would_change: self.would_change.iter().map(show).collect(),
+            rewritten: compared.same.iter().map(show).collect(),
             refused: self.refused.iter().map(show).collect(),
             moved: cleared.moved.len(),
             moved_to: show(&cleared.destination),
@@ -151,7 +156,7 @@ impl<'a> Writes<'a> {
     /// A read-only file fails as it would by hand. For any other cause, a tool must not pass because it could not write.
     fn failed_copy(&mut self, path: &Path, error: io::Error) -> Answer {
         if error.kind() != io::ErrorKind::PermissionDenied {
-            self.refused_changes.insert(path.into());
+            self.would_change.insert(path.into());
         }
         Answer::Fail(error)
     }
@@ -168,12 +173,12 @@ impl<'a> Writes<'a> {
     }
 
     /// A call that makes `path`, and that the kernel refuses if something is there.
-    fn make(&mut self, path: &Path, inode: Option<u64>) -> Answer {
+    fn make(&mut self, path: &Path, file: Option<FileId>) -> Answer {
         if path.symlink_metadata().is_ok() || !path.parent().is_some_and(Path::is_dir) {
             return Answer::Proceed;
         }
         match self.judge(Action::Write, path) {
-            Verdict::AllowNew => self.new_files.add(path, inode),
+            Verdict::AllowNew => self.new_files.add(path, file),
             Verdict::Refuse | Verdict::RefuseChange => return Answer::denied(),
             Verdict::Allow | Verdict::Redirect => {}
         }
@@ -184,7 +189,7 @@ impl<'a> Writes<'a> {
         if self.judge(Action::Link, from) != Verdict::Allow {
             return Answer::cannot_link();
         }
-        self.make(to, from.symlink_metadata().ok().map(|about| about.ino()))
+        self.make(to, FileId::of(from))
     }
 
     fn rename(&mut self, from: &Path, to: &Path, replaces: bool) -> Answer {
@@ -203,14 +208,11 @@ impl<'a> Writes<'a> {
         if self.judge(Action::Remove, from) != Verdict::Allow {
             return Answer::denied();
         }
-        // `from` stays on record with its inode: if the move fails, the tool will want to remove it.
-        if self.new_files.has(from, source.ino()) {
-            self.new_files.add(from, Some(source.ino()));
-        }
+        let file = self.new_files.before_move(from);
         match self.judge(Action::Write, to) {
             Verdict::Allow => Answer::Proceed,
             Verdict::AllowNew => {
-                self.new_files.add(to, Some(source.ino()));
+                self.new_files.add(to, file);
                 Answer::Proceed
             }
             Verdict::Redirect => match self.copies.replace(to, from) {
@@ -236,10 +238,12 @@ impl<'a> Writes<'a> {
         if !self.may_remove_all(&files) {
             return Answer::denied();
         }
-        if self.area(to) != Area::Free {
-            for (file, about) in files {
-                let new_path = to.join(file.strip_prefix(from).unwrap_or(&file));
-                self.new_files.add(&new_path, Some(about.ino()));
+        let stays_in_checkout = self.area(to) != Area::Free;
+        for path in files {
+            let file = self.new_files.before_move(&path);
+            if stays_in_checkout {
+                let new_path = to.join(path.strip_prefix(from).unwrap_or(&path));
+                self.new_files.add(&new_path, file);
             }
         }
         Answer::Proceed
@@ -255,10 +259,10 @@ impl<'a> Writes<'a> {
         }
     }
 
-    fn may_remove_all(&mut self, files: &[(PathBuf, Metadata)]) -> bool {
+    fn may_remove_all(&mut self, files: &[PathBuf]) -> bool {
         files
             .iter()
-            .all(|(file, _)| self.judge(Action::Remove, file) == Verdict::Allow)
+            .all(|file| self.judge(Action::Remove, file) == Verdict::Allow)
     }
 
     /// The policy's verdict. A refusal is noted here.
@@ -270,7 +274,7 @@ impl<'a> Writes<'a> {
         let occupant = self.occupant(path, area);
         let verdict = policy::decide(action, area, occupant);
         match verdict {
-            Verdict::RefuseChange => drop(self.refused_changes.insert(path.into())),
+            Verdict::RefuseChange => drop(self.would_change.insert(path.into())),
             Verdict::Refuse => self.note_refusal(path),
             Verdict::Allow | Verdict::AllowNew | Verdict::Redirect => {}
         }
@@ -306,7 +310,7 @@ impl<'a> Writes<'a> {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Occupant::Nothing,
             Err(_) => return Occupant::Work,
         };
-        if self.new_files.has(path, about.ino()) {
+        if self.new_files.has(path) {
             return Occupant::Own;
         }
         // git shows no socket or named pipe.
@@ -334,7 +338,7 @@ fn is_folder(path: &Path) -> bool {
 }
 
 /// Everything but folders at or below `top`.
-fn files_below(top: &Path) -> Vec<(PathBuf, Metadata)> {
+fn files_below(top: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     let mut pending = vec![top.to_owned()];
     while let Some(path) = pending.pop() {
@@ -348,7 +352,7 @@ fn files_below(top: &Path) -> Vec<(PathBuf, Metadata)> {
                         .map(|entry| entry.path()),
                 );
             }
-            Ok(about) => files.push((path, about)),
+            Ok(_) => files.push(path),
             Err(_) => {}
         }
     }

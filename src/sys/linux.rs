@@ -191,7 +191,7 @@ pub fn birth_time(path: &Path) -> Option<SystemTime> {
             libc::SYS_statx,
             libc::AT_FDCWD,
             name.as_ptr(),
-            0,
+            libc::AT_SYMLINK_NOFOLLOW,
             BIRTH,
             answer.as_mut_ptr(),
         )

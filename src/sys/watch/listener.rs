@@ -77,6 +77,16 @@ impl Listener {
             // A bad address or descriptor, which the kernel will refuse too.
             Err(_) => SystemCall::Harmless,
         };
+        // What we have read is the caller's only if it still waits: its number may have gone to another process.
+        // SAFETY: the request reads one id, which outlives the call.
+        check(unsafe {
+            libc::ioctl(
+                self.0.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_ID_VALID,
+                &raw const notice.id,
+            )
+        })
+        .ok()?;
         Some(Pending {
             id: notice.id,
             process: notice.pid,
@@ -140,7 +150,7 @@ struct Caller(u32);
 impl Caller {
     fn decode(&self, data: &libc::seccomp_data) -> io::Result<SystemCall> {
         if data.arch != filter::ARCHITECTURE {
-            return Ok(SystemCall::Unreadable);
+            return Ok(SystemCall::UnwatchedExit);
         }
         let (number, [first, second, third, fourth, fifth]) =
             newest_form(data.nr.into(), data.args);

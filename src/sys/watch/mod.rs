@@ -62,8 +62,10 @@ pub enum SystemCall {
     },
     /// One that changes nothing, or that the kernel will refuse.
     Harmless,
-    /// The caller's memory is closed to us, or it is a 32-bit program.
+    /// The caller's memory is closed to us.
     Unreadable,
+    /// The exit of a 32-bit program, whose other calls we never hear of.
+    UnwatchedExit,
 }
 
 /// The flags of `open`.
@@ -106,21 +108,17 @@ impl OpenFlags {
         self.has(libc::O_CREAT | libc::O_EXCL)
     }
 
-    pub fn truncates(self) -> bool {
-        self.has(libc::O_TRUNC)
-    }
-
     pub fn follows_symlink(self) -> bool {
         !self.has(libc::O_NOFOLLOW) && !self.is_exclusive()
     }
 
-    /// Opens the existing file `path` as these flags ask.
+    /// Opens the existing file `path` as these flags ask. A symlink is never followed, since we are not watched.
     pub fn open(self, path: &Path) -> io::Result<File> {
         let access = self.0 & (libc::O_WRONLY | libc::O_RDWR);
         File::options()
             .read(access != libc::O_WRONLY)
             .write(access != libc::O_RDONLY)
-            .custom_flags(self.0 & (libc::O_APPEND | libc::O_TRUNC | libc::O_NOFOLLOW))
+            .custom_flags(self.0 & (libc::O_APPEND | libc::O_TRUNC) | libc::O_NOFOLLOW)
             .open(path)
     }
 }
