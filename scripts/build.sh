@@ -23,6 +23,10 @@ flags="'--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo'"
 case $target in
   *-musl) flags="$flags, '--cfg=release_artifact', '-Clink-arg=--no-eh-frame-hdr', '-Clink-arg=-T.cargo/no-unwind-tables.ld'" ;;
 esac
+# Packed relocations save 35 KB. musl reads them from 1.2.4 on, which came with Rust 1.93.
+case $target in
+  *-musl) [ "$(rustc -V | cut -d. -f2)" -lt 93 ] || flags="$flags, '-Clink-arg=-zpack-relative-relocs'" ;;
+esac
 folder=${CARGO_TARGET_DIR:-$PWD/target}/artifacts
 cargo build --release --locked --target "$target" --target-dir "$folder" --config "target.$target.rustflags=[$flags]" >&2
 echo "$folder/$target/release/routines"
