@@ -4,9 +4,10 @@
 
 use crate::error::{Context, Error, Result, refuse};
 use crate::json::{self, Json, object};
+use crate::repo::Project;
 use crate::repo::store::Store;
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 const FILE: &str = "trusted.json";
@@ -59,16 +60,20 @@ pub fn clones() -> Result<Vec<String>> {
     Ok(load(&store()?)?.clones)
 }
 
-/// `root` must be canonical.
-pub fn is_trusted(root: &Path) -> Result<bool> {
-    Ok(clones()?.iter().any(|clone| Path::new(clone) == root))
+/// Whether the project is listed, in any of its worktrees.
+pub fn is_trusted(project: &Project) -> Result<bool> {
+    let roots = project.roots_in_worktrees();
+    Ok(clones()?.iter().any(|clone| roots.contains(&clone.into())))
 }
 
-/// Adds `root` to the list, or removes it.
-pub fn set(root: &Path, trusted: bool) -> Result<()> {
-    if is_trusted(root)? == trusted {
+/// Adds the project to the list, or removes it, for all of its worktrees.
+pub fn set(project: &Project, trusted: bool) -> Result<()> {
+    if is_trusted(project)? == trusted {
         return Ok(());
     }
+    // The main worktree outlives the others.
+    let roots = project.roots_in_worktrees();
+    let root = &roots[0];
     let Some(name) = root.to_str() else {
         refuse!(
             File,
@@ -80,7 +85,7 @@ pub fn set(root: &Path, trusted: bool) -> Result<()> {
     let folder = store.create()?;
     let _lock = folder.lock(".lock", PATIENCE)?;
     let mut list = load(&store)?;
-    list.clones.retain(|clone| Path::new(clone) != root);
+    list.clones.retain(|clone| !roots.contains(&clone.into()));
     if trusted {
         list.clones.push(name.into());
     }

@@ -6,6 +6,7 @@ use crate::cron::create::When;
 use crate::cron::expression::Expression;
 use crate::error::Result;
 use crate::repo::Project;
+use crate::repo::holds::Trust;
 use crate::run::Selection;
 use crate::setup::init;
 use crate::time::Time;
@@ -37,9 +38,7 @@ pub enum Command<'a> {
     },
     CronNext(NextArgs),
     Doctor,
-    Trust {
-        is_trusted: bool,
-    },
+    Trust(Trust),
     Hook(HookArgs),
     Mcp,
     Completions(Shell),

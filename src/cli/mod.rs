@@ -112,7 +112,7 @@ fn dispatch(place: &Place, command: Command, host: Host) -> Result<Ending> {
         Command::CronWait { session, timeout } => cron::wait(&place.project()?, session, timeout),
         Command::CronNext(args) => cron::next(&args),
         Command::Doctor => setup::doctor(&place.project()?),
-        Command::Trust { is_trusted } => setup::trust(&place.project()?, is_trusted),
+        Command::Trust(trust) => setup::trust(&place.project()?, trust),
         Command::Hook(args) => hook::hook(place, &args),
         Command::Mcp => crate::mcp::serve(&place.project()?).map(|()| Ending::Done),
         Command::Completions(shell) => console::answer(&completions::script(shell)),

@@ -14,6 +14,7 @@ use crate::cron::create::When;
 use crate::cron::expression::Expression;
 use crate::error::{Context, Result, refuse};
 use crate::registry::MAX_JOBS;
+use crate::repo::holds::Trust;
 use crate::run::Selection;
 use crate::setup::init;
 use crate::time::{DAY, Time, parse_duration};
@@ -200,9 +201,13 @@ pub fn cron_next<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {
 }
 
 pub fn trust<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {
-    Ok(Command::Trust {
-        is_trusted: !given.has("--remove"),
-    })
+    Ok(Command::Trust(if given.has("--remove") {
+        Trust::Remove
+    } else if given.has("--always") {
+        Trust::Always
+    } else {
+        Trust::Head
+    }))
 }
 
 pub fn hook<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {

@@ -5,7 +5,7 @@ use super::console::{self, Progress};
 use super::exit::Ending;
 use crate::error::{Result, refuse};
 use crate::registry::Registry;
-use crate::repo::Project;
+use crate::repo::{Project, holds};
 use crate::report::overview::Overview;
 use crate::report::{self, brief, github};
 use crate::results::lock::{self, Activity, Origin};
@@ -67,6 +67,18 @@ impl<'a> Runner<'a> {
             .selection
             .order(self.project, self.registry, &seen, now)?;
         order.reuses &= !args.is_strict;
+        holds::note(self.project);
+        if order.is_for_due
+            && !order.routines.is_empty()
+            && let Some(hold) = holds::check(self.project)
+        {
+            if !args.is_background {
+                refuse!(Usage, "{}", hold.for_anyone());
+            }
+            self.progress
+                .say(&format!("routines: {}", hold.for_anyone()));
+            return Ok(Ending::Done);
+        }
         let start = self.take_lock(&order, &seen)?;
         if args.is_strict {
             self.count_other_runs(&order, &start)?;

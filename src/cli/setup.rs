@@ -6,9 +6,10 @@ use super::exit::Ending;
 use crate::agents::trust;
 use crate::error::{Result, refuse};
 use crate::repo::Project;
+use crate::repo::holds::{self, Trust};
 use crate::setup::doctor::{Level, examine};
 use crate::setup::init;
-use crate::text::one_line;
+use crate::text::{self, one_line};
 
 pub fn init(project: &Project, args: InitArgs) -> Result<Ending> {
     let report = if args.is_removal {
@@ -37,11 +38,37 @@ pub fn init(project: &Project, args: InitArgs) -> Result<Ending> {
     Ok(Ending::Done)
 }
 
-pub fn trust(project: &Project, is_trusted: bool) -> Result<Ending> {
-    trust::set(project.root(), is_trusted)?;
-    let effect = if is_trusted { "may act" } else { "do not act" };
+pub fn trust(project: &Project, choice: Trust) -> Result<Ending> {
+    let accepted = holds::trust(project, choice)?;
+    trust::set(project, choice != Trust::Remove)?;
+    let holds = match (choice, accepted) {
+        (Trust::Head, Some(commit)) => format!(
+            "routines: accepted {} and the commits before it
+",
+            text::head(&commit, 12)
+        ),
+        (Trust::Head, None) => String::new(),
+        (Trust::Always, _) => {
+            "routines: other people's commits no longer hold checks in this repository
+"
+            .into()
+        }
+        (Trust::Remove, _) => {
+            "routines: other people's commits hold checks, also those that `trust` accepted
+"
+            .into()
+        }
+    };
+    let effect = if choice == Trust::Remove {
+        "do not act"
+    } else {
+        "may act"
+    };
     let root = shown_root(project);
-    console::answer(&format!("routines: user-level hooks {effect} in {root}\n"))
+    console::answer(&format!(
+        "{holds}routines: user-level hooks {effect} in {root}
+"
+    ))
 }
 
 pub fn doctor(project: &Project) -> Result<Ending> {

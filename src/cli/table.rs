@@ -333,11 +333,15 @@ pub const COMMANDS: &[Syntax] = &[
         "Say why something is not running, and how to fix it",
     ),
     Syntax {
-        flags: &[switch("--remove", "Stop trusting it")],
+        flags: &[
+            switch("--always", "End the holds in this repository"),
+            switch("--remove", "Take back both, and stop user-level hooks"),
+        ],
+        exclusive: &["--always", "--remove"],
         ..command(
             "trust",
             resolve::trust,
-            "Let user-level hooks act in this clone",
+            "Accept the commits of HEAD, and let user-level hooks act here",
         )
     },
     Syntax {

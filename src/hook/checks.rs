@@ -4,6 +4,7 @@ use super::plan::{self, Moment};
 use crate::error::Result;
 use crate::registry::Registry;
 use crate::repo::content::Cache;
+use crate::repo::holds::{self, Hold};
 use crate::repo::{Project, git};
 use crate::report::overview::{Overview, Row};
 use crate::results::lock::{self, Activity, Origin, Progress};
@@ -28,6 +29,8 @@ pub struct Checks<'a> {
     now: Time,
     /// What went wrong in starting a run, or kept one from starting.
     pub problems: Vec<String>,
+    /// The hold that kept a run from starting.
+    pub hold: Option<Hold>,
 }
 
 /// Routines that a hook wants to run.
@@ -57,6 +60,7 @@ impl<'a> Checks<'a> {
             activity,
             now,
             problems: Vec::new(),
+            hold: None,
         }))
     }
 
@@ -100,6 +104,10 @@ impl<'a> Checks<'a> {
             self.note_problem(format!(
                 "no check starts until the {operation} in progress has ended"
             ));
+            return false;
+        }
+        self.hold = holds::check(self.project);
+        if self.hold.is_some() {
             return false;
         }
         let earlier_problem = self.activity.problem();

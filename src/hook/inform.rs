@@ -9,6 +9,7 @@ use super::prompts::Prompts;
 use super::{Call, gate};
 use crate::agents::Event;
 use crate::error::Result;
+use crate::repo::holds::Hold;
 use crate::report::overview::{Overview, Row};
 use crate::text::{self, name_list};
 use crate::time::Time;
@@ -76,6 +77,7 @@ pub fn answer(call: &Call) -> Result<()> {
         call,
         overview: overview.as_ref(),
         problems,
+        hold: checks.as_ref().and_then(|checks| checks.hold.clone()),
         now,
         owes_start: moment == Moment::Start && !is_started,
     };
@@ -112,6 +114,7 @@ struct Situation<'a> {
     call: &'a Call<'a>,
     overview: Option<&'a Overview<'a>>,
     problems: Vec<String>,
+    hold: Option<Hold>,
     now: Time,
     owes_start: bool,
 }
@@ -124,6 +127,11 @@ impl Situation<'_> {
         let mut problems = self.problems.clone();
         problems.extend(unfinished_gates(rows, before));
         let worktree = text::fingerprint([&*call.project.root().to_string_lossy()]);
+        let mut persons_problems = problems.clone();
+        if let Some(hold) = &self.hold {
+            problems.insert(0, hold.for_model());
+            persons_problems.insert(0, hold.for_person());
+        }
         let facts = Facts {
             rows,
             problems: &problems,
@@ -136,7 +144,14 @@ impl Situation<'_> {
             &before.model,
             is_start && !call.payload.is_new_session(),
         );
-        let for_person = news::gather(&facts, &before.person, false);
+        let for_person = news::gather(
+            &Facts {
+                problems: &persons_problems,
+                ..facts
+            },
+            &before.person,
+            false,
+        );
 
         let is_running = self
             .overview

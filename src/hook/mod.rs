@@ -18,7 +18,7 @@ use crate::agents::wiring::typed_from_top;
 use crate::agents::{Agent, Event, trust};
 use crate::error::{Context, Result};
 use crate::json::Json;
-use crate::repo::Project;
+use crate::repo::{Project, holds};
 use crate::sandbox::variables::ROUTINE_NAME;
 use crate::sys::process;
 use crate::sys::streams::Stream;
@@ -79,6 +79,7 @@ impl Hook<'_> {
             project: visited.as_ref().unwrap_or(&home),
             home: &home,
         };
+        holds::note(call.project);
         match self.event {
             Event::Start | Event::Prompt => inform::answer(&call).map(|()| false),
             Event::Stop => stop::answer(&call, self.wait).map(|()| false),
@@ -91,7 +92,7 @@ impl Hook<'_> {
         if self.is_user_level {
             let folder = self.folder.as_deref().or(payload.folder());
             let project = Project::find(folder.unwrap_or(Path::new(".")))?;
-            return Ok(trust::is_trusted(project.root())?.then_some(project));
+            return Ok(trust::is_trusted(&project)?.then_some(project));
         }
         let named = self
             .agent

@@ -10,6 +10,7 @@ use super::plan::{self, Moment};
 use super::prompts::Prompts;
 use super::{Call, gate, inform};
 use crate::error::Result;
+use crate::repo::holds::Hold;
 use crate::report::overview::Row;
 use crate::results::lock::Origin;
 use crate::text;
@@ -59,7 +60,8 @@ pub fn answer(call: &Call, wait: Option<Duration>) -> Result<()> {
         if (call.agent.is_attended)(call.payload) {
             checks.start_due(Moment::Stop, Duration::ZERO);
         }
-        problems.clone_from(&checks.problems);
+        problems.extend(checks.hold.as_ref().map(Hold::for_person));
+        problems.extend(checks.problems.clone());
         if !turn.unfinished.is_empty() {
             problems.push(inform::unfinished_notice(&turn.unfinished));
         }

@@ -6,6 +6,7 @@
 pub mod content;
 mod folder;
 pub mod git;
+pub mod holds;
 pub mod ignores;
 mod owner;
 pub mod patterns;

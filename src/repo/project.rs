@@ -67,6 +67,31 @@ impl Project {
         Some(Project::holding(&root))
     }
 
+    /// This project's root in each worktree of its repository, the main one first.
+    pub(crate) fn roots_in_worktrees(&self) -> Vec<PathBuf> {
+        let mut roots = Vec::new();
+        if let Some(top) = git::top(&self.root)
+            && let Some(common) = git::common_folder(top)
+            && let Ok(inside) = self.root.strip_prefix(top)
+        {
+            let main = common
+                .parent()
+                .filter(|_| common.ends_with(".git"))
+                .map(PathBuf::from);
+            for other in main.into_iter().chain(git::linked_worktrees(&common)) {
+                // Each side must name the other, since any folder can claim to belong to a repository.
+                if git::common_folder(&other).as_ref() == Some(&common) {
+                    roots.push(other.join(inside).components().collect());
+                }
+            }
+        }
+        if roots.contains(&self.root) {
+            roots
+        } else {
+            vec![self.root.clone()]
+        }
+    }
+
     /// Where all worktrees keep what cannot be made again. With `--state`, or outside git, that is the state folder.
     pub(crate) fn repository_store(&self) -> Store {
         if self.store.chosen_path().is_some() {

@@ -194,11 +194,11 @@ impl<'a> Editor<'a> {
 
     fn try_set_trust(&mut self, trusted: bool) -> Result<()> {
         let root = self.project.root();
-        if trust::is_trusted(root)? == trusted {
+        if trust::is_trusted(self.project)? == trusted {
             return Ok(());
         }
         if !self.dry_run {
-            trust::set(root, trusted)?;
+            trust::set(self.project, trusted)?;
         }
         let what = "this clone for user-level hooks";
         if trusted {

@@ -8,7 +8,7 @@ use crate::agents::wiring::{Content, Launcher, Wiring};
 use crate::agents::{AGENTS, Agent, trust};
 use crate::error::{Result, refuse};
 use crate::registry::Registry;
-use crate::repo::Project;
+use crate::repo::{Project, holds};
 use crate::sys::files;
 use std::path::Path;
 
@@ -35,6 +35,9 @@ pub fn install(project: &Project, request: &Request) -> Result<Report> {
         );
     }
     let mut editor = Editor::open(project, request.dry_run)?;
+    if !request.dry_run {
+        holds::note(project);
+    }
     let launcher = launcher::choose(root, request.bin, installed::binary(project).as_deref())?;
     let agents = agents_to_set_up(root, request);
 

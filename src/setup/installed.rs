@@ -28,7 +28,7 @@ pub fn hook_commands(project: &Project, agent: &Agent) -> Result<Vec<String>> {
 /// Whether `agent` has hooks that act in this clone.
 pub fn is_set_up(project: &Project, agent: &Agent) -> bool {
     let has_hooks = hook_commands(project, agent).is_ok_and(|commands| !commands.is_empty());
-    has_hooks && (agent.folder.is_some() || trust::is_trusted(project.root()) == Ok(true))
+    has_hooks && (agent.folder.is_some() || trust::is_trusted(project) == Ok(true))
 }
 
 /// The seconds that `agent`'s stop hook is told to wait for gates.

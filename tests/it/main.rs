@@ -12,6 +12,7 @@ mod due;
 mod fingerprint;
 mod gate;
 mod handoff;
+mod holds;
 mod hook_prompts;
 mod hooks;
 mod init;

@@ -97,6 +97,11 @@ impl<'a> Records<'a> {
         Ok(records)
     }
 
+    /// Where the repository keeps the record `name`.
+    pub fn path_of(&self, name: &str) -> PathBuf {
+        self.repository.path().join(self.kind).join(file_name(name))
+    }
+
     /// When each folder last changed. While this stays the same, so do the records.
     pub fn change_times(&self) -> Result<Vec<(PathBuf, SystemTime)>> {
         let folders = self.folders()?;

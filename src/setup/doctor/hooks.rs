@@ -47,7 +47,7 @@ fn examine_agent(diagnosis: &mut Diagnosis, project: &Project, agent: &Agent) ->
         }
         return false;
     }
-    if agent.folder.is_none() && diagnosis.require(trust::is_trusted(root)) != Some(true) {
+    if agent.folder.is_none() && diagnosis.require(trust::is_trusted(project)) != Some(true) {
         diagnosis.note(format!(
             "{title}: its hooks do not act in this clone; run `routines trust`"
         ));

@@ -9,7 +9,7 @@ mod state;
 
 use crate::error::Result;
 use crate::registry::Registry;
-use crate::repo::Project;
+use crate::repo::{Project, holds};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Level {
@@ -29,6 +29,11 @@ pub fn examine(project: &Project) -> Vec<(Level, String)> {
     let registry = diagnosis.require(Registry::load(project));
     if let Some(registry) = &registry {
         routines::examine(&mut diagnosis, project, registry);
+    }
+    if let Some(hold) = holds::peek(project) {
+        for line in hold.details(project) {
+            diagnosis.problem(line);
+        }
     }
     hooks::examine(&mut diagnosis, project);
     machine::examine(&mut diagnosis, project);
