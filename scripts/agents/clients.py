@@ -17,6 +17,7 @@ class Client:
     headless: list[str]  # The prompt goes last.
     interactive: list[str]
     ready: str  # On the screen once it takes input.
+    shows_line: bool = True  # Whether it has a channel for the person's line.
 
 
 def claude(installed: Path, clone: Clone, url: str) -> Client:
@@ -121,7 +122,7 @@ def kimi(installed: Path, clone: Clone, url: str) -> Client:
     if clone.binary.is_relative_to(clone.root):
         (clone.work / "bin").mkdir()
         shutil.copy(clone.binary, clone.work / "bin")
-    return Client([program, "-p"], [program, "--auto"], "context:")
+    return Client([program, "-p"], [program, "--auto"], "context:", shows_line=False)
 
 
 CLIENTS: dict[str, Callable[[Path, Clone, str], Client]] = {

@@ -1,4 +1,4 @@
-"""A new user's machine: an empty home, and a git repository with one quick and one slow routine."""
+"""A new user's machine: an empty home, and an empty git repository."""
 
 import json
 import os
@@ -8,8 +8,6 @@ import time
 from pathlib import Path
 
 from model import Json
-
-FRESH, LATE = "FRESH_FINDING", "LATE_FINDING"
 
 
 def write_json(path: Path, value: Json) -> None:
@@ -35,11 +33,11 @@ class Clone:
             "LANG": "C.UTF-8",
         }
         self.run("git", "init", "-q")
-        # The slow one waits for a file, so it is late however slow the machine is.
-        self.gate = work / "gate"
-        scripts = {"quick": f"echo {FRESH}", "slow": f'until [ -e "$GATE" ]; do sleep 0.1; done; echo {LATE}'}
-        shared = {"cadence": "daily", "timeout_s": 300, "why": "A test", "env": {"GATE": str(self.gate)}}
-        routines = [{"name": name, "command": ["sh", "-c", f"{sh}; exit 3"], **shared} for name, sh in scripts.items()]
+
+    def write_registry(self, scripts: dict[str, str], **fields: object) -> None:
+        """A routine for each of the shell `scripts`, by name. All get the `fields`."""
+        shared = {"cadence": "daily", "timeout_s": 300, "why": "A test", **fields}
+        routines = [{"name": name, "command": ["sh", "-c", script], **shared} for name, script in scripts.items()]
         write_json(self.root / "docs/routines.json", {"routines": routines})
 
     def run(self, *command: str | Path, **variables: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -105,6 +106,8 @@ class Model(ThreadingHTTPServer):
         self.lock = threading.Lock()
         self.requests: list[Request] = []
         self.next_call: tuple[str, Json] | None = None
+        # What the agent does to the files, one for each of the next requests.
+        self.next_edits: list[Callable[[], object]] = []
         self.thinking_seconds = 0.0
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -121,6 +124,8 @@ class Model(ThreadingHTTPServer):
             reply = f"REPLY_{len(self.requests)}_END"
             call = offered(body, *self.next_call) if self.next_call else None
             self.next_call = None
+            if self.next_edits:
+                self.next_edits.pop(0)()
             self.requests.append(Request(json.dumps(body), json.dumps(newest(body)), reply, time.monotonic()))
         time.sleep(0 if call else self.thinking_seconds)
         return api(reply, call)

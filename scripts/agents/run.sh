@@ -1,10 +1,10 @@
 #!/bin/sh
-# Usage: run.sh BINARY [CLIENT...]     CLIENT: claude, codex, gemini, copilot, kimi, sdk (default: all)
+# Usage: run.sh BINARY [CLIENT[:SCENARIO]...]     CLIENT: claude, codex, gemini, copilot, kimi, sdk (default: all)
 # Tries BINARY with the real agents, offline, against a mock model. Linux only; no account is needed.
 # Clients are kept in $AGENT_CLIENTS. After a failure the scratch folder stays, with each request log and screen.
 set -eu
 if [ ! -f "${1-}" ] || [ ! -x "$1" ]; then
-  echo "usage: $0 BINARY [CLIENT...]" >&2
+  echo "usage: $0 BINARY [CLIENT[:SCENARIO]...]" >&2
   exit 2
 fi
 binary=$(realpath "$1")
@@ -13,11 +13,13 @@ shift
 here=$(dirname "$(realpath "$0")")
 clients=$(realpath -m "${AGENT_CLIENTS:-$HOME/.cache/agent-clients}")
 PATH=$clients/node/bin:$PATH:/usr/sbin:/sbin
-for program in git ip python3 tmux unshare; do
+for program in git ip mount python3 tmux unshare; do
   command -v $program >/dev/null || { echo "$program is needed; install it" >&2; exit 2; }
 done
 mkdir -p "$clients"
-sh "$here/install.sh" "$clients" "$@"
+for client; do
+  sh "$here/install.sh" "$clients" "${client%%:*}"
+done
 
 # A version manager's shim would not work in an empty environment.
 python=$(python3 -c 'import sys; print(sys.executable)')

@@ -25,8 +25,11 @@ class Terminal:
         # A socket's path must be short, so it is relative.
         return self.clone.run("tmux", "-u", "-f", "/dev/null", "-S", "../tmux", *arguments)
 
+    def screen(self) -> str:
+        return self.tmux("capture-pane", "-p")
+
     def wait_for(self, text: str) -> None:
-        wait(f"{text!r} on the screen", lambda: text in self.tmux("capture-pane", "-p"))
+        wait(f"{text!r} on the screen", lambda: text in self.screen())
 
     def type(self, text: str) -> None:
         self.tmux("send-keys", "-l", text)
