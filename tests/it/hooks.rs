@@ -48,7 +48,9 @@ pub fn context(answer: &str) -> String {
 fn every_agent_hears_fresh_findings_in_its_first_session_and_only_once() {
     for (agent, [start, prompt, stop], path) in AGENTS {
         let repo = Repo::with(&[sh("links", "echo '2 dead \"links\"'; exit 3")]);
-        let answer = Json::parse(&captured(&repo, agent, "start", start).run());
+        let printed = captured(&repo, agent, "start", start).run();
+        // Copilot's line for the person comes first.
+        let answer = Json::parse(printed.lines().last().unwrap());
         let person = answer
             .find("systemMessage")
             .map(|_| answer.at("systemMessage"));
@@ -211,7 +213,7 @@ fn copilots_simultaneous_hooks_tell_a_finding_once() {
         hooks
             .map(|hook| finish(hook).stdout)
             .concat()
-            .matches("a: fail")
+            .matches("additionalContext")
             .count(),
         1
     );
