@@ -26,16 +26,19 @@ fn indentation(text: &str, at: usize) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
-/// `json` in the file's own style, for a line that starts with `indent`.
-fn render(text: &str, json: &Json, indent: &str) -> String {
-    // The first key shows how far the file indents one level.
+/// How far the file indents one level, as its first key shows.
+pub fn indent_unit(text: &str) -> &str {
     let first_indent = text.find('"').map_or("", |at| indentation(text, at));
-    let unit = if first_indent.is_empty() {
+    if first_indent.is_empty() {
         "  "
     } else {
         first_indent
-    };
-    json.indented(unit)
+    }
+}
+
+/// `json` in the file's own style, for a line that starts with `indent`.
+fn render(text: &str, json: &Json, indent: &str) -> String {
+    json.indented(indent_unit(text))
         .replace('\n', &format!("{}{indent}", line_ending(text)))
 }
 

@@ -110,7 +110,8 @@ impl Writer<'_> {
         if self.unit.is_none() || json.as_list()?.iter().any(is_nested) {
             return None;
         }
-        let column = self.out.rsplit('\n').next()?.len();
+        // They count a tab as two columns.
+        let column = self.out.rsplit('\n').next()?.replace('\t', "  ").len();
         Some(json.line()).filter(|line| column + line.len() < WIDTH)
     }
 

@@ -1,7 +1,7 @@
 //! The registry: which checks a repository calls for. A [`Registry`] can only be had by validating a file.
 
 mod fields;
-mod guard;
+pub(crate) mod guard;
 pub mod program;
 mod routine;
 mod validate;

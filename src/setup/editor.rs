@@ -135,8 +135,16 @@ impl<'a> Editor<'a> {
     fn write_starter(&mut self, is_gated: bool) -> Result<()> {
         let path = Path::new(REGISTRY);
         let file = UserFile::read(self.project, path)?;
-        let registry = starter::registry(self.project.root(), is_gated);
-        self.change(&file, path, Some(&registry), "a starter registry")
+        let starter = starter::read(self.project.root(), is_gated);
+        let text = starter
+            .registry
+            .indented(&user_file::json_indent(self.project))
+            + "\n";
+        self.change(&file, path, Some(&text), "a starter registry")?;
+        for line in starter.account {
+            self.report.changes.push(format!("- {line}"));
+        }
+        Ok(())
     }
 
     /// Puts `wiring` in its file. `why` names it for the user.

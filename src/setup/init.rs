@@ -53,6 +53,9 @@ pub fn install(project: &Project, request: &Request) -> Result<Report> {
             ..launcher.clone()
         };
         add_hooks(&mut editor, project, agent, &launcher);
+        if let Some(advice) = installed::ignored_hooks(project, agent) {
+            editor.advise(advice);
+        }
     }
     if request.mcp {
         for server in servers(&agents, &launcher) {

@@ -7,7 +7,7 @@ use crate::agents::{AGENTS, Agent, trust};
 use crate::error::Result;
 use crate::python_tool::{self, HOOK_NAME};
 use crate::registry::program;
-use crate::repo::Project;
+use crate::repo::{Project, git};
 use std::path::{Path, PathBuf};
 
 /// The commands that call us in `agent`'s settings, hand-written ones too.
@@ -35,6 +35,16 @@ pub fn is_set_up(project: &Project, agent: &Agent) -> bool {
 pub fn gate_wait_s(project: &Project, agent: &Agent) -> Option<u32> {
     let commands = hook_commands(project, agent).ok()?;
     commands.iter().find_map(|command| ours::wait_s(command))
+}
+
+/// What to tell the user if git ignores the file that holds `agent`'s hooks.
+pub fn ignored_hooks(project: &Project, agent: &Agent) -> Option<String> {
+    let path = (agent.hooks)(&Launcher::default()).path;
+    let path = path.to_str().filter(|_| agent.folder.is_some())?;
+    let title = agent.title;
+    git::ignores(project.root(), path).then(|| {
+        format!("{title}: git ignores {path}, so teammates get no hooks; to share them, run `git add -f {path}`")
+    })
 }
 
 /// Whether `agent` seems to be used in this clone or on this machine.

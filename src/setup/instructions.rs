@@ -10,8 +10,9 @@ pub fn paragraph(project: &Project, launcher: &Launcher) -> Wiring {
     let program = typed_from_top(launcher.in_clone.as_deref());
     let mut body = format!(
         "This repository keeps recurring read-only checks in `docs/routines.json`.\n\
-         Hooks report them in most agents. If yours has no such hooks, start each session\n\
-         with `{program} run --due`, then look into what `{program} status` says needs a look.\n\
+         Hooks report them in most agents. If yours has no such hooks,\n\
+         start each session with `{program} run --due`,\n\
+         then look into what `{program} status` says needs a look.\n\
          `{program} cron poll` prints the scheduled prompts that are due, and\n\
          `{program} cron create` schedules one that outlives this session."
     );

@@ -50,7 +50,9 @@ impl Settings {
     }
 
     /// `text` with `template` in it. Entries that already make those calls stay as the user has tuned them.
-    pub fn add(&self, text: &str, template: &Json) -> Result<String, Mistake> {
+    ///
+    /// A new file is indented by `indent`.
+    pub fn add(&self, text: &str, template: &Json, indent: &str) -> Result<String, Mistake> {
         if ours::covers_all(&self.entries(text)?, &entries(template)) {
             return Ok(text.into());
         }
@@ -61,7 +63,7 @@ impl Settings {
         };
         let mut text = self.strip_sections(text, &[section])?;
         if is_blank(&text) {
-            return Ok(template.pretty());
+            return Ok(template.indented(indent) + "\n");
         }
         for addition in additions(&self.parse(&text)?, template, &[])? {
             // Each edit moves the offsets, so the text is read again.

@@ -8,6 +8,8 @@ use std::ops::Range;
 
 const BEGIN: &str = "<!-- routines:begin -->";
 const END: &str = "<!-- routines:end -->";
+/// Markdown linters want a file to start with a heading.
+const HEADING: &str = "# Instructions for coding agents\n";
 const STAMP: &str =
     "# Written by `routines init --ci`, which leaves it alone once it is edited. Fingerprint: ";
 
@@ -65,6 +67,7 @@ fn find_paragraph(text: &str) -> Result<Option<Range<usize>>, Mistake> {
 pub fn add_paragraph(text: &str, body: &str) -> Result<String, Mistake> {
     let block = format!("{BEGIN}\n\n{body}\n\n{END}");
     let Some(old) = find_paragraph(text)? else {
+        let text = if text.is_empty() { HEADING } else { text };
         return Ok(append_block(text, &format!("{block}\n")));
     };
     let mut updated = String::from(text);
@@ -84,7 +87,13 @@ pub fn strip_paragraph(text: &str) -> Result<String, Mistake> {
     if text[old.end..].starts_with(newline) {
         old.end += newline.len();
     }
-    Ok(remove_block(text, old))
+    let rest = remove_block(text, old);
+    let is_only_our_heading = rest.replace('\r', "") == HEADING;
+    Ok(if is_only_our_heading {
+        String::new()
+    } else {
+        rest
+    })
 }
 
 fn stamped(body: &str) -> String {

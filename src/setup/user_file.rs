@@ -48,6 +48,12 @@ pub fn resolve(project: &Project, path: &Path) -> Result<PathBuf> {
     Ok(real)
 }
 
+/// One level of indentation for a new JSON file. The project's formatter will want that of its `package.json`.
+pub fn json_indent(project: &Project) -> String {
+    let package = UserFile::read(project, "package.json".as_ref());
+    json::edit::indent_unit(package.as_ref().map_or("", UserFile::present)).into()
+}
+
 impl<'a> UserFile<'a> {
     pub fn read(project: &'a Project, path: &Path) -> Result<UserFile<'a>> {
         let mut file = UserFile {
@@ -110,7 +116,7 @@ impl<'a> UserFile<'a> {
             &Content::Json {
                 ref template,
                 comments,
-            } => Settings { comments }.add(text, template),
+            } => Settings { comments }.add(text, template, &json_indent(self.project)),
             Content::Toml(tables) => toml_settings::add(text, tables),
             Content::Paragraph(body) => marked::add_paragraph(text, body),
             Content::Workflow(body) => marked::write_file(text, body),

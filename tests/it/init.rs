@@ -290,42 +290,6 @@ fn kimis_hooks_stay_while_another_clone_is_trusted() {
 }
 
 #[test]
-fn the_starter_registry_fits_the_project_and_an_existing_one_stays() {
-    let package = r#"{"scripts": {"test": "node --test", "lint": "eslint --fix ."}}"#;
-    for (files, names) in [
-        (
-            &[("Cargo.toml", "")][..],
-            "cargo-fmt cargo-clippy cargo-test",
-        ),
-        (&[("package.json", package)], "npm-test"),
-        (
-            &[
-                ("pyproject.toml", "[tool.ruff]\n[tool.mypy]\n"),
-                ("tests/test_a.py", ""),
-            ],
-            "ruff mypy pytest",
-        ),
-        (&[("tests/test_a.py", "import unittest")], "unittest"),
-        (&[("go.mod", "")], "go-vet go-test"),
-    ] {
-        let repo = Repo::new();
-        files
-            .iter()
-            .for_each(|(path, content)| repo.write(path, content));
-        repo.write("CLAUDE.md", "x".repeat(50_000));
-        repo.ok("init");
-        assert_eq!(
-            repo.ok("due").replace('\n', " "),
-            format!("{names} handoff ")
-        );
-        repo.ok("run --strict --name handoff");
-    }
-    let repo = Repo::with(&[sh("mine", "true")]);
-    repo.ok("init");
-    assert_eq!(repo.ok("due"), "mine\n");
-}
-
-#[test]
 fn entries_that_only_resemble_ours_are_never_touched() {
     let repo = Repo::new();
     let hooks = r#"{"hooks": {"Stop": [{"hooks": [{"command": "notifier hook claude stop"}, {"command": "a; routines hook claude stop 2>/dev/null || true"}]}]}}"#;

@@ -27,6 +27,7 @@ mod release;
 mod results;
 mod run;
 mod secrets;
+mod starter;
 mod state;
 mod stores;
 mod streams;

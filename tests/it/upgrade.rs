@@ -188,8 +188,16 @@ fn init_updates_old_entries_to_what_a_new_clone_gets() {
             new.shell(&format!("{program} {INIT} {options}")).run();
             old.ok(&format!("{INIT} {options}"));
             for (_, path) in SETTINGS {
+                // Only a new AGENTS.md gets a heading, and an old one keeps its line breaks.
                 let updated = old.read(path);
-                assert_eq!(updated, new.read(path), "{kind} {options} {path}");
+                let fresh = new
+                    .read(path)
+                    .replace("# Instructions for coding agents", "");
+                assert_eq!(
+                    Vec::from_iter(updated.split_whitespace()),
+                    Vec::from_iter(fresh.split_whitespace()),
+                    "{kind} {options} {path}"
+                );
             }
         }
     }

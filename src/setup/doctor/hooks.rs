@@ -53,6 +53,9 @@ fn examine_agent(diagnosis: &mut Diagnosis, project: &Project, agent: &Agent) ->
         ));
         return false;
     }
+    if let Some(advice) = installed::ignored_hooks(project, agent) {
+        diagnosis.note(advice);
+    }
     let start = format!(" hook {name} start");
     match commands.iter().find(|command| command.contains(&start)) {
         Some(command) => examine_program(diagnosis, project, agent, command),
