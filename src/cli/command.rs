@@ -17,7 +17,10 @@ pub enum Command<'a> {
     Init(InitArgs<'a>),
     List(Format),
     Due(Format),
-    Status(StatusView),
+    Status {
+        name: Option<&'a str>,
+        view: StatusView,
+    },
     Run(RunArgs),
     Log {
         name: &'a str,

@@ -3,9 +3,10 @@
 use super::exit::Ending;
 use crate::error::{Context, Result};
 use crate::report::github;
+use crate::report::screen::Screen;
 use crate::report::{Painter, unpainted};
 use crate::results::outcome::Status;
-use crate::sys::streams::{Stream, terminal_columns};
+use crate::sys::streams::{Stream, terminal_size};
 use crate::text;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::os::fd::AsFd;
@@ -54,6 +55,19 @@ fn is_terminal() -> bool {
         && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb")
 }
 
+/// `None` in a pipe.
+pub fn screen() -> Option<Screen> {
+    if !is_terminal() {
+        return None;
+    }
+    let (columns, rows) = terminal_size().unwrap_or((80, 24));
+    Some(Screen {
+        columns,
+        rows,
+        paint: painter(),
+    })
+}
+
 pub fn painter() -> Painter {
     if !is_terminal() || std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty()) {
         return unpainted;
@@ -71,14 +85,12 @@ pub fn painter() -> Painter {
 
 /// A run's output. The run goes on even when nobody can be told.
 pub struct Progress {
-    is_live: bool,
     has_live_line: bool,
 }
 
 impl Progress {
     pub fn new() -> Progress {
         Progress {
-            is_live: is_terminal(),
             has_live_line: false,
         }
     }
@@ -89,16 +101,16 @@ impl Progress {
     }
 
     pub fn show_running(&mut self, running: &[(&str, Duration)]) {
-        if !self.is_live {
+        let Some(screen) = screen() else {
             return;
-        }
+        };
         let mut each = Vec::new();
         for (name, elapsed) in running {
             each.push(format!("{name} {:.1} s", elapsed.as_secs_f64()));
         }
         let line = format!("  running {}", each.join(", "));
         // A line that wraps cannot be erased.
-        let fitting = text::head(&line, terminal_columns().unwrap_or(80) - 1);
+        let fitting = text::head(&line, screen.columns - 1);
         let _ = write(Stream::Output, &format!("{ERASE_LINE}{fitting}"));
         self.has_live_line = true;
     }

@@ -83,11 +83,11 @@ pub fn man_page() -> String {
 
 fn usage(topic: &str) -> String {
     let Some(syntax) = table::find(topic) else {
-        let command = format!("{topic} COMMAND");
-        return format!(
-            "routines [-C DIR] [--registry FILE] [--state DIR] {}",
-            command.trim_start()
-        );
+        let command = match topic {
+            "" => "[COMMAND]".into(),
+            group => format!("{group} COMMAND"),
+        };
+        return format!("routines [-C DIR] [--registry FILE] [--state DIR] {command}");
     };
     let mut line = format!("routines {topic}");
     for operand in syntax.operands {

@@ -8,10 +8,10 @@ use crate::error::{Result, refuse};
 use crate::json::{Json, object};
 use crate::registry::{Registry, Routine};
 use crate::repo::Project;
-use crate::report;
-use crate::report::brief;
 use crate::report::overview::Overview;
+use crate::report::{brief, detail, screen, status_json, table};
 use crate::results::log;
+use crate::results::outcome::Outcome;
 use crate::results::state::State;
 use crate::text::{one_line, visible};
 use crate::time::Time;
@@ -43,14 +43,22 @@ pub fn due(project: &Project, format: Format) -> Result<Ending> {
     console::answer(&(text + "\n"))
 }
 
-pub fn status(project: &Project, view: StatusView) -> Result<Ending> {
+pub fn status(project: &Project, name: Option<&str>, view: StatusView) -> Result<Ending> {
     let registry = Registry::load(project)?;
     let state = load_state(project)?;
-    let overview = Overview::live(project, &registry, &state, Time::now()?);
-    let text = match view {
-        StatusView::Json => report::status_json::list(&overview).pretty(),
-        StatusView::Brief => brief::text(&overview) + "\n",
-        StatusView::Table => report::table::text(&overview, console::painter()),
+    let mut overview = Overview::live(project, &registry, &state, Time::now()?);
+    if let Some(name) = name {
+        registry.named(name)?;
+        overview.rows.retain(|row| row.name() == name);
+    }
+    let named = name.and(overview.rows.first());
+    let text = match (view, named, console::screen()) {
+        (StatusView::Brief, _, _) => brief::text(&overview) + "\n",
+        (StatusView::Json, Some(row), _) => status_json::detail(row).pretty(),
+        (StatusView::Json, None, _) => status_json::list(&overview).pretty(),
+        (StatusView::Table, Some(row), screen) => detail::text(&overview, row, screen.as_ref()),
+        (StatusView::Table, None, Some(screen)) => screen::text(&overview, &screen),
+        (StatusView::Table, None, None) => table::text(&overview, Outcome::shown_output),
     };
     console::answer(&text)
 }

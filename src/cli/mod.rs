@@ -100,7 +100,7 @@ fn dispatch(place: &Place, command: Command, host: Host) -> Result<Ending> {
         Command::Init(args) => setup::init(&place.project()?, args),
         Command::List(format) => inspect::list(&place.project()?, format),
         Command::Due(format) => inspect::due(&place.project()?, format),
-        Command::Status(view) => inspect::status(&place.project()?, view),
+        Command::Status { name, view } => inspect::status(&place.project()?, name, view),
         Command::Run(args) => run::run(&place.project()?, &args, host),
         Command::Log { name } => inspect::log(&place.project()?, name),
         Command::Snooze(args) => snooze::snooze(&place.project()?, &args),

@@ -132,6 +132,9 @@ impl<'a> Parser<'a> {
                 topic: self.topic.clone(),
             });
         }
+        if self.topic.is_empty() {
+            self.take_word("status")?;
+        }
         let Some(syntax) = self.syntax else {
             let choices = table::next_words(&self.topic).join(", ");
             refuse!(Usage, "a command is needed: one of {choices}");

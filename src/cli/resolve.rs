@@ -74,7 +74,10 @@ pub fn status<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {
     } else {
         StatusView::Table
     };
-    Ok(Command::Status(view))
+    Ok(Command::Status {
+        name: given.operands.first().copied(),
+        view,
+    })
 }
 
 pub fn run<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {

@@ -13,7 +13,6 @@ use crate::results::state::State;
 use crate::run::{Event, Host, Options, Order, Run, Selection, Start, background};
 use crate::sys::signals;
 use crate::sys::streams::Stream;
-use crate::text::visible;
 use crate::time::Time;
 use std::collections::HashSet;
 use std::io::Write;
@@ -27,6 +26,7 @@ struct Runner<'a> {
     has_failed: bool,
     /// The excerpt of each finding so far.
     findings: String,
+    annotations: github::Annotations,
 }
 
 pub fn run(project: &Project, args: &RunArgs, host: Host) -> Result<Ending> {
@@ -54,6 +54,7 @@ pub fn run(project: &Project, args: &RunArgs, host: Host) -> Result<Ending> {
         progress: Progress::new(),
         has_failed: false,
         findings: String::new(),
+        annotations: Default::default(),
     };
     runner.run(host)
 }
@@ -113,6 +114,9 @@ impl<'a> Runner<'a> {
                 &seen,
                 now,
             )));
+        }
+        for line in self.annotations.left_out() {
+            self.progress.say(&line);
         }
         Ok(if self.has_failed {
             Ending::Failed
@@ -179,8 +183,8 @@ impl<'a> Runner<'a> {
         let ended = ended?;
         self.progress
             .say(&report::closing_line(self.project.store.path()));
-        if let Some(mut page) = step_summary {
-            let _ = page.write_all(ended.summary.as_bytes());
+        if let Some(page) = step_summary {
+            let _ = github::append_summary(page, &ended.summary);
         }
         if let Some(signal) = ended.signal {
             self.has_failed = true;
@@ -204,15 +208,16 @@ impl<'a> Runner<'a> {
             Event::Finished(routine, outcome) => {
                 self.has_failed |= outcome.fails(self.args.is_strict);
                 if outcome.status.needs_a_look() && !outcome.excerpt().is_empty() {
-                    let status = console::painter()(outcome.status);
-                    self.findings += &format!(
-                        "\n--- {} ({status}) ---\n{}\n",
-                        routine.name,
-                        visible(outcome.excerpt())
+                    self.findings += "\n";
+                    self.findings += &report::section(
+                        &routine.name,
+                        outcome,
+                        outcome.excerpt(),
+                        console::painter(),
                     );
                 }
                 if github::is_active()
-                    && let Some(annotation) = github::annotation(&routine.name, outcome)
+                    && let Some(annotation) = self.annotations.add(&routine.name, outcome)
                 {
                     let _ = Stream::Output.write_all(annotation.as_bytes());
                 }

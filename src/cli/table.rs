@@ -163,6 +163,14 @@ pub const COMMANDS: &[Syntax] = &[
         ..command("due", resolve::due, "Name the routines that are due")
     },
     Syntax {
+        operands: &[Operand {
+            is_optional: true,
+            ..operand(
+                "NAME",
+                &[],
+                "Only this routine, with its excerpt, command and last ten runs",
+            )
+        }],
         flags: &[
             JSON,
             switch("--brief", "Print the counts and a line for each finding"),
@@ -171,7 +179,7 @@ pub const COMMANDS: &[Syntax] = &[
         ..command(
             "status",
             resolve::status,
-            "Show each routine's last result, and what needs a look",
+            "Show the results, and what needs a look (the default)",
         )
     },
     Syntax {

@@ -2,7 +2,7 @@
 //! "all clear".
 
 use super::overview::{Overview, Row};
-use super::summary;
+use super::{gist, summary};
 use crate::text::{self, name_list, one_line};
 
 pub const MAX_BYTES: usize = 2000;
@@ -19,29 +19,24 @@ pub fn text(overview: &Overview) -> String {
     let mut brief = headline(overview);
     let total = overview.findings().count();
     for (shown, (row, finding)) in overview.findings().enumerate() {
-        let best = Some(finding.failure.headline())
-            .filter(|line| !line.is_empty() && finding.would_change.is_empty());
-        let best =
-            best.or(Some(finding.note.as_str()).filter(|_| !finding.would_change.is_empty()));
-        let best: String = best
-            .unwrap_or_default()
-            .chars()
-            .take(LINE_CHARACTERS)
-            .collect();
-        let mark = if row.is_outdated() {
-            ", outdated"
-        } else if row.snooze.is_some() {
-            ", snoozed"
-        } else {
-            ""
-        };
-        let line = format!(
-            "\n  {}: {} at {}{mark}. {}",
+        let marks = [
+            (row.is_outdated(), ", outdated"),
+            (row.flips().is_some(), ", flaky"),
+            (row.snooze.is_some(), ", snoozed"),
+        ];
+        let mut line = format!(
+            "\n  {}: {} at {}",
             row.name(),
             finding.status.name(),
-            finding.started_text(),
-            one_line(&best)
+            finding.started_text()
         );
+        for (applies, mark) in marks {
+            if applies {
+                line += mark;
+            }
+        }
+        line += ". ";
+        line.extend(gist(finding, LINE_CHARACTERS).chars().take(LINE_CHARACTERS));
         if brief.len() + line.len() > MAX_BYTES - COUNT_BYTES {
             return format!("{brief}\n  and {} more", total - shown);
         }

@@ -1,15 +1,19 @@
 //! Results as text: a run's lines, the status table, its JSON, the brief, the Markdown summary and GitHub's annotations.
 
 pub mod brief;
+pub mod detail;
 pub mod github;
 pub mod overview;
+pub mod screen;
 pub mod status_json;
 pub mod summary;
 pub mod table;
 
 use crate::results::outcome::{Outcome, Status};
-use crate::text::one_line;
+use crate::text::{head, one_line, visible};
 use std::path::Path;
+
+const GIST_LINES: usize = 3;
 
 /// A status's name, in colour or not.
 pub type Painter = fn(Status) -> String;
@@ -38,6 +42,32 @@ pub fn result_line(name: &str, outcome: &Outcome, paint: Painter) -> String {
     .into()
 }
 
+/// Some of a result's `output`, under its heading.
+pub fn section(name: &str, outcome: &Outcome, output: &str, paint: Painter) -> String {
+    format!(
+        "--- {name} ({}) ---\n{}\n",
+        paint(outcome.status),
+        visible(output)
+    )
+}
+
+/// What broke, on one line of about `bytes`. Empty if only the note can say.
+pub fn gist(finding: &Outcome, bytes: usize) -> String {
+    if !finding.would_change.is_empty() {
+        return one_line(head(&finding.note, bytes));
+    }
+    let excerpt = finding.failure.text(bytes);
+    let best = finding.failure.headline();
+    let lines: Vec<_> = excerpt.lines().map(str::trim_start).collect();
+    // The best line may only name a file or a test, with the error below it.
+    let first = lines.iter().position(|line| *line == best).unwrap_or(0);
+    let mut parts = Vec::new();
+    for line in lines.iter().skip(first).take(GIST_LINES) {
+        parts.push(line.split_whitespace().collect::<Vec<_>>().join(" "));
+    }
+    one_line(&parts.join(" | "))
+}
+
 /// The last line of a run whose state is in `folder`.
 pub fn closing_line(folder: &Path) -> String {
     one_line(&format!(
@@ -47,7 +77,7 @@ pub fn closing_line(folder: &Path) -> String {
 }
 
 fn padded(status: Status, width: usize, paint: Painter) -> String {
-    paint(status) + &" ".repeat(width - status.name().len())
+    paint(status) + &" ".repeat(width.saturating_sub(status.name().len()))
 }
 
 fn yes_or_no(is_so: bool) -> &'static str {

@@ -144,6 +144,21 @@ impl<'a> Row<'a> {
             .map(|entry| entry.flips)
     }
 
+    /// Since when it has had no pass.
+    pub fn failing_since(&self) -> Option<Time> {
+        self.entry?.failing.as_ref()?.since
+    }
+
+    /// When each of its last runs started, and its status. The newest is last.
+    pub fn history(&self) -> Vec<(Option<Time>, &'a str)> {
+        let mut runs = Vec::new();
+        for line in self.entry.iter().flat_map(|entry| &entry.history) {
+            let (started, status) = line.rsplit_once(' ').unwrap_or(("", line));
+            runs.push((Time::parse(started), status));
+        }
+        runs
+    }
+
     pub fn status(&self) -> &'static str {
         self.last().map_or("never run", |last| last.status.name())
     }

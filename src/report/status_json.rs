@@ -8,10 +8,21 @@ pub fn list(overview: &Overview) -> Json {
     Json::list(overview.rows.iter().map(of_row))
 }
 
-pub fn of_row(row: &Row) -> Json {
+/// What `status NAME --json` prints.
+pub fn detail(row: &Row) -> Json {
+    let mut history = Vec::new();
+    for (started, status) in row.history() {
+        history.push(object! {"started": started.map(|time| time.to_string()), "status": status});
+    }
+    of_row(row)
+        .with("command", Json::list(&row.routine.command))
+        .with("why", &row.routine.why)
+        .with("history", Json::list(history))
+}
+
+fn of_row(row: &Row) -> Json {
     let last = row.last();
     let finding = row.finding();
-    let failing = row.entry.and_then(|entry| entry.failing.as_ref());
     object! {
         "name": row.name(),
         "cadence": row.routine.cadence.name(),
@@ -25,7 +36,7 @@ pub fn of_row(row: &Row) -> Json {
         "unresolved": row.unresolved().map(unresolved),
         "current": row.standing.is_current,
         "excerpt": finding.map_or("", Outcome::excerpt),
-        "failing_since": failing.and_then(|failing| failing.since).map(|since| since.to_string()),
+        "failing_since": row.failing_since().map(|since| since.to_string()),
         "new": Json::list(finding.map_or(&[][..], |finding| &finding.failure.new)),
         "flaky": row.flips().is_some(),
         "snoozed_until": row.snooze.as_ref().map(|snooze| snooze.until.to_string()),

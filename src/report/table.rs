@@ -1,21 +1,19 @@
-//! What `status` prints.
+//! What `status` prints in a pipe, in the Python tool's form, and what the MCP tools answer.
 
-use super::overview::Overview;
-use super::{Painter, padded, yes_or_no};
-use crate::text::{one_line, visible};
+use super::overview::{Overview, Row};
+use super::{Painter, padded, section, unpainted, yes_or_no};
+use crate::results::outcome::Outcome;
+use crate::text::one_line;
 use std::collections::BTreeMap;
 
-/// The table, then the output of each finding.
-pub fn text(overview: &Overview, paint: Painter) -> String {
+/// The table, then what `shown` picks of each finding's output.
+pub fn text(overview: &Overview, shown: fn(&Outcome) -> &str) -> String {
     let mut text = format!(
         "{:22} {:7} {:21} {:10} {:4} note\n",
         "routine", "cadence", "last run (UTC)", "result", "due"
     );
     for row in &overview.rows {
-        let status = match row.last() {
-            Some(last) => padded(last.status, 10, paint),
-            None => format!("{:10}", row.status()),
-        };
+        let status = status(row, 10, unpainted);
         let line = format!(
             "{:22} {:7} {:21} {status} {:4} {}",
             row.name(),
@@ -27,6 +25,25 @@ pub fn text(overview: &Overview, paint: Painter) -> String {
         text += line.trim_end();
         text += "\n";
     }
+    text += &remarks(overview);
+    for (row, finding) in overview.findings() {
+        text += "\n";
+        text += &section(row.name(), finding, shown(finding), unpainted);
+    }
+    text
+}
+
+/// The row's status, padded to `width`.
+pub(super) fn status(row: &Row, width: usize, paint: Painter) -> String {
+    match row.last() {
+        Some(last) => padded(last.status, width, paint),
+        None => format!("{:width$}", row.status()),
+    }
+}
+
+/// What a reader of any result should know, each after a blank line.
+pub(super) fn remarks(overview: &Overview) -> String {
+    let mut text = String::new();
     for problem in overview.problems() {
         text += &format!("\n{}\n", one_line(&problem));
     }
@@ -35,14 +52,6 @@ pub fn text(overview: &Overview, paint: Painter) -> String {
             "\nran unconfined ({}): {}\n",
             one_line(reason),
             names.join(", ")
-        );
-    }
-    for (row, finding) in overview.findings() {
-        text += &format!(
-            "\n--- {} ({}) ---\n{}\n",
-            row.name(),
-            paint(finding.status),
-            visible(finding.shown_output())
         );
     }
     text

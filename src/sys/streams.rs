@@ -106,8 +106,8 @@ impl Write for Stream {
     }
 }
 
-/// The width of the terminal on standard output.
-pub fn terminal_columns() -> Option<usize> {
+/// The columns and rows of the terminal on standard output.
+pub fn terminal_size() -> Option<(usize, usize)> {
     let mut size = libc::winsize {
         ws_row: 0,
         ws_col: 0,
@@ -116,5 +116,5 @@ pub fn terminal_columns() -> Option<usize> {
     };
     // SAFETY: the request fills in one `winsize`.
     unsafe { libc::ioctl(1, libc::TIOCGWINSZ, &raw mut size) };
-    (size.ws_col > 0).then_some(size.ws_col.into())
+    (size.ws_col > 0).then_some((size.ws_col.into(), size.ws_row.into()))
 }

@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 fn usage_errors_name_the_cause_and_suggest_the_nearest_name() {
     let repo = Repo::with(&[sh("links", "true")]);
     for (words, cause) in [
-        ("", "a command is needed"),
+        ("cron", "a command is needed"),
         ("stauts", "did you mean status?"),
         ("rnu --name hook", "did you mean run?"),
         ("rnu --name hook --strict", "did you mean run?"),

@@ -43,14 +43,14 @@ fn registry_text_cannot_drive_a_terminal() {
 #[test]
 fn output_stays_in_its_fence_and_notes_in_their_cell() {
     let repo = Repo::with(&[
-        sh("a", "printf '````\\n# Heading\\n'; exit 1"),
+        sh("a", "printf 'error: ````\\n# Heading\\n'; exit 1"),
         sh_with("b", "true", r#""requires": ["a|b<i>`"]"#),
     ]);
     repo.fails("run");
     has(
         &repo.read(".routines/summary.md"),
         &[
-            "\n`````text\n````\n# Heading\n`````\n",
+            "\n`````text\nerror: ````\n# Heading\n`````\n",
             r"| not here yet: a\|b\<i\>\` |",
         ],
     );

@@ -39,7 +39,7 @@ fn output_and_files_keep_the_python_tools_shape() {
     assert_eq!(
         repo.call("status --brief").at(now).run(),
         "routines: 2 of 3 need a look. Details: routines status (.routines/summary.md).\n  \
-         look: attention at 2027-01-02T16:28:55Z. out\n  silent: fail at 2027-01-02T16:28:55Z.\n"
+         look: attention at 2027-01-02T16:28:55Z. out | err\n  silent: fail at 2027-01-02T16:28:55Z.\n"
     );
     assert_eq!(
         repo.row("good").keys()[..7],
