@@ -19,11 +19,12 @@ use response::{INVALID_REQUEST, PARSE_ERROR};
 use runs::PendingRun;
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
+use std::process::Child;
 use std::time::{Duration, Instant};
 
 /// A batch's answers are all held in memory, and each may be far larger than its request.
 const MAX_BATCH: usize = 100;
-/// How long runs may go on after the client has closed our input.
+/// How long we wait for runs after the client has closed our input.
 const GRACE_PERIOD: Duration = Duration::from_secs(2);
 
 /// The responses that go out in one line: one, or a batch's.
@@ -38,16 +39,19 @@ struct Connection<'a> {
     server: Server<'a>,
     lines: Lines,
     unsent: Vec<Reply>,
+    /// Runs that no request waits for any more, until they are reaped.
+    released: Vec<Child>,
     input_closed_at: Option<Instant>,
 }
 
-/// Serves until the input ends or a signal comes. Runs that are still going are stopped.
+/// Serves until the input ends or a signal comes. Runs outlive the server.
 pub fn serve(project: &Project) -> Result<()> {
     let signals = Signals::catch(false).to("catch signals")?;
     let mut connection = Connection {
         server: Server::new(project),
         lines: Lines::default(),
         unsent: Vec::new(),
+        released: Vec::new(),
         input_closed_at: None,
     };
     while signals.stop_request().is_none() && !connection.is_over() {
@@ -78,10 +82,15 @@ impl Connection<'_> {
             .is_none()
             .then(|| Stream::Input.as_fd());
         let mut sources = vec![input, Some(signals.as_fd())];
-        for reply in &self.unsent {
-            sources.extend(reply.runs.iter().map(|run| Some(run.as_fd())));
+        let mut limit = self.time_left();
+        for run in self.unsent.iter().flat_map(|reply| &reply.runs) {
+            sources.push(Some(run.as_fd()));
+            let left = run.deadline.saturating_duration_since(Instant::now());
+            limit = Some(limit.map_or(left, |limit| limit.min(left)));
         }
-        let is_readable = wait_readable(&sources, self.time_left());
+        let is_readable = wait_readable(&sources, limit);
+        self.released
+            .retain_mut(|child| matches!(child.try_wait(), Ok(None)));
         self.read_runs(&is_readable[2..]);
         if is_readable[0] {
             self.read_input();
@@ -95,7 +104,12 @@ impl Connection<'_> {
             for mut run in std::mem::take(&mut reply.runs) {
                 let has_ended = is_readable.next() == Some(&true) && !run.read_more();
                 if has_ended {
-                    reply.responses.extend(run.response(self.server.project));
+                    reply.responses.push(run.response(self.server.project));
+                } else if run.deadline <= Instant::now() {
+                    reply
+                        .responses
+                        .push(run.early_response(self.server.project));
+                    self.released.push(run.release());
                 } else {
                     reply.runs.push(run);
                 }
@@ -164,10 +178,11 @@ impl Connection<'_> {
         self.unsent.push(reply);
     }
 
+    /// A cancelled request gets no response.
     fn cancel(&mut self, id: &Json) {
-        for run in self.unsent.iter_mut().flat_map(|reply| &mut reply.runs) {
-            if run.responder.id == *id {
-                run.cancel();
+        for reply in &mut self.unsent {
+            for run in reply.runs.extract_if(.., |run| run.responder.id == *id) {
+                self.released.push(run.release());
             }
         }
     }

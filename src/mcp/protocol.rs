@@ -6,7 +6,7 @@ use super::response::{
     self, INVALID_PARAMS, INVALID_REQUEST, Responder, UNKNOWN_METHOD, UNSUPPORTED_VERSION,
     server_info,
 };
-use super::runs::PendingRun;
+use super::runs::{self, PendingRun};
 use super::tools::{Action, TOOLS, Tool, ToolInput, quote_briefly};
 use crate::agents;
 use crate::json::{Json, Value, object};
@@ -177,7 +177,10 @@ impl<'a> Server<'a> {
         };
         let answer = tool.check(arguments).and_then(|()| match tool.action {
             Action::Quick(act) => Ok(Answer::Now(responder.tool_result(act(input)))),
-            Action::Run => PendingRun::start(&input, responder.clone()).map(Answer::Later),
+            Action::Run => Ok(match PendingRun::start(&input, responder.clone())? {
+                Some(run) => Answer::Later(run),
+                None => Answer::Now(responder.tool_result(runs::nothing_to_run(self.project))),
+            }),
         });
         answer.unwrap_or_else(|error| Answer::Now(responder.tool_result(Err(error))))
     }

@@ -86,9 +86,3 @@ pub fn die_by(signal: i32) {
         libc::raise(signal);
     }
 }
-
-/// Asks a child that has not been waited for to stop.
-pub fn terminate(child: &std::process::Child) {
-    // SAFETY: the call takes plain numbers.
-    unsafe { libc::kill(child.id() as libc::pid_t, libc::SIGTERM) };
-}

@@ -2,6 +2,7 @@
 
 use crate::support::*;
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdout, Stdio};
 
 const META: &str = r#""_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}"#;
@@ -288,23 +289,71 @@ fn a_long_run_blocks_no_other_request() {
 }
 
 #[test]
-fn a_run_stops_when_it_is_cancelled_or_the_client_leaves() {
-    let repo = Repo::with(&[sh("slow", GATE)]);
-    let mut client = Client::new(&repo);
-    let start = |client: &mut Client| {
+fn a_run_goes_on_when_it_is_cancelled_or_its_client_goes() {
+    for ending in ["cancels", "leaves", "kills the server's group"] {
+        let repo = Repo::with(&[sh("slow", GATE)]);
+        let mut call = repo.call("mcp");
+        call.command.process_group(0);
+        let mut client = Client::of(call);
         client.send(&tool_call(7, "RoutinesRun", r#"{"name": "slow"}"#));
         eventually(|| repo.row("slow").at("running") == "true");
-    };
-    start(&mut client);
-    client.send(
-        r#"{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}}"#,
+        if ending == "cancels" {
+            client.send(
+                r#"{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}}"#,
+            );
+            assert_eq!(client.ask(&request(8, "ping", "")).at("id"), "8");
+            repo.open_gate();
+            repo.settle();
+            assert_eq!(client.ask(&request(9, "ping", "")).at("id"), "9");
+        } else if ending != "leaves" {
+            repo.shell(&format!("kill -s KILL -- -{}", client.server.id()))
+                .run();
+        }
+        drop(client);
+        repo.open_gate();
+        repo.settle();
+        assert_eq!(repo.row("slow").at("status"), "ok", "{ending}");
+    }
+}
+
+#[test]
+fn a_run_that_outlasts_the_wait_is_answered_and_goes_on() {
+    let repo = Repo::with(&[sh("slow", GATE)]);
+    let mut client = Client::new(&repo);
+    let (failed, text) = client.tool("RoutinesRun", r#"{"wait": "1s"}"#);
+    assert!(
+        !failed && text.starts_with("The run of slow has not ended"),
+        "{text}"
     );
-    repo.settle();
+    repo.open_gate();
+    eventually(|| repo.row("slow").at("status") == "ok");
     assert_eq!(client.ask(&request(8, "ping", "")).at("id"), "8");
-    start(&mut client);
-    drop(client);
-    repo.settle();
-    assert_eq!(repo.ok("due"), "slow\n");
+    let (failed, text) = client.tool("RoutinesRun", r#"{"wait": "soon"}"#);
+    assert!(failed && text.contains("must be a duration"), "{text}");
+}
+
+#[test]
+fn with_no_name_findings_run_again_and_are_told_by_their_excerpts() {
+    let script = r#"test -e "$OUT/mended" && exit; echo 'error: no total'; yes 'test ... ok' | head -99; exit 1"#;
+    let repo = Repo::with(&[sh("fine", "true"), sh("broken", script)]);
+    let mut client = Client::of(repo.call("mcp").at("2027-03-01T12:00:00Z"));
+    let mut run = || client.tool("RoutinesRun", "{}").1;
+    has(
+        &run(),
+        &[
+            "Ran fine, broken.\n",
+            "--- broken (fail) ---\nerror: no total",
+        ],
+    );
+    repo.write("../out/mended", "");
+    has(
+        &run(),
+        &["Ran broken.\n", "routines: none of 2 need a look"],
+    );
+    has(
+        &run(),
+        &["Nothing ran: no routine is due or needs a look.\n"],
+    );
 }
 
 #[test]
