@@ -149,7 +149,7 @@ fn a_turn_that_breaks_a_check_is_continued_once() {
             "routines run check",
         ];
         has(&ending.continuation.unwrap(), &parts);
-        let line = (agent != "kimi").then_some("routines: check: fail: error: apple is broken");
+        let line = (agent != "kimi").then_some("routines: check failed: error: apple is broken");
         assert_eq!(ending.for_person.as_deref(), line, "{agent}");
 
         repo.write("attempt", "one");

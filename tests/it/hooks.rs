@@ -55,7 +55,7 @@ fn every_agent_hears_fresh_findings_in_its_first_session_and_only_once() {
             .find("systemMessage")
             .map(|_| answer.at("systemMessage"));
         assert!(
-            person.is_none_or(|line| line == "routines: links: attention: 2 dead \"links\""),
+            person.is_none_or(|line| line == "routines: links needs a look: 2 dead \"links\""),
             "{person:?}"
         );
         assert_eq!(
@@ -125,7 +125,7 @@ fn late_results_come_with_the_next_prompt_once_for_each_session() {
     repo.settle();
     let for_person = Json::parse(&claude(&repo, "stop", "one", "").run());
     assert_eq!(for_person.keys(), ["systemMessage"]);
-    has(for_person.at("systemMessage"), &["late: attention"]);
+    has(for_person.at("systemMessage"), &["late needs a look"]);
     for session in ["one", "two"] {
         let told = context(&claude(&repo, "prompt", session, "").run());
         has(&told, &["1 check needs a look", "late: attention"]);
