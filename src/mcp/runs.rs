@@ -7,7 +7,7 @@ use super::tools::{self, ToolInput};
 use crate::error::{Context, Error, Result, refuse};
 use crate::json::Json;
 use crate::registry::Registry;
-use crate::repo::Project;
+use crate::repo::{Project, holds};
 use crate::report::overview::Overview;
 use crate::results::state::State;
 use crate::sys::process;
@@ -43,6 +43,10 @@ impl PendingRun {
         let names = chosen(input)?;
         if names.is_empty() {
             return Ok(None);
+        }
+        // Some clients call tools without asking, so not even a name counts as the user's wish.
+        if let Some(hold) = holds::check(input.project) {
+            refuse!(Usage, "{}", hold.for_model());
         }
         let (child, errors) = spawn(input.project, &names).to("start the run")?;
         Ok(Some(PendingRun {
