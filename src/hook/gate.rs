@@ -14,6 +14,7 @@ pub fn new_turn(rows: &[Row], worktree: &str, now: Time) -> Turn {
         let baseline = Baseline {
             content: row.standing.content.clone(),
             failure: Told::of(row, worktree).identity,
+            is_certain: row.standing.is_current == Some(true) && row.skip().is_none(),
         };
         turn.gates.insert(row.name().into(), baseline);
         // Set only here, so that a session without gates has nothing to record.
@@ -39,6 +40,7 @@ fn settled_baseline(row: &Row, turn: &Turn, has_moved: bool) -> Baseline {
     let mut of_last = Baseline {
         content: undisturbed.and_then(|last| last.content.clone()),
         failure: Told::of(row, "").identity,
+        is_certain: false,
     };
     let recorded = turn.gates.get(row.name());
     let Some(recorded) = recorded.filter(|recorded| recorded.content.is_some()) else {
@@ -46,6 +48,7 @@ fn settled_baseline(row: &Row, turn: &Turn, has_moved: bool) -> Baseline {
     };
     // A run that ended during the turn may have seen the files as the turn found them.
     if recorded.content == of_last.content {
+        of_last.is_certain = row.skip().is_none();
         return of_last;
     }
     // What was wrong in this worktree before the agent came is not the turn's doing either.

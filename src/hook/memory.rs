@@ -69,6 +69,8 @@ pub struct Turn {
 pub struct Baseline {
     pub content: Option<String>,
     pub failure: Identity,
+    /// Whether `failure` comes from a run on the files as the turn found them.
+    pub is_certain: bool,
 }
 
 pub struct Session<'a> {
@@ -225,13 +227,14 @@ impl Told {
 
 impl Baseline {
     fn to_json(&self) -> Json {
-        object! {"content": self.content.as_ref(), "failure": self.failure.to_text()}
+        object! {"content": self.content.as_ref(), "failure": self.failure.to_text(), "is_certain": self.is_certain}
     }
 
     fn from_json(json: &Json) -> Option<Baseline> {
         Some(Baseline {
             content: json.text("content").map(String::from),
             failure: Identity::parse(json.text("failure")?),
+            is_certain: json.get("is_certain")?.as_bool()?,
         })
     }
 }

@@ -23,6 +23,7 @@ const GATE_PATIENCE: Duration = Duration::from_secs(8);
 const GATE_TRIES: usize = 2;
 /// Enough of a continuation to know it again, and too little for an agent to have escaped any of it.
 const OPENING_BYTES: usize = 40;
+const UNCERTAIN_OPENING: &str = "routines: a check has a new failure. It had not run on the files as this turn found them, so the cause may be older.";
 
 /// All that is known once the gates have run.
 struct Situation<'a> {
@@ -206,7 +207,7 @@ impl Answer {
         self.memory.turn.continued += 1;
         let setting = Setting {
             program: &call.program(),
-            opening: Some(GATE_OPENING),
+            opening: Some(opening(&news, &self.memory.turn)),
             pending: &[],
         };
         self.for_model = message::for_model(&news, &setting);
@@ -237,6 +238,20 @@ impl Answer {
         }
         self.for_model.clear();
     }
+}
+
+/// The turn is blamed only if each of the gates was checked as the turn found it.
+fn opening(news: &News, turn: &Turn) -> &'static str {
+    for (row, _) in &news.items {
+        if !turn
+            .gates
+            .get(row.name())
+            .is_some_and(|baseline| baseline.is_certain)
+        {
+            return UNCERTAIN_OPENING;
+        }
+    }
+    GATE_OPENING
 }
 
 fn item(row: &Row, turn: &Turn) -> Item {

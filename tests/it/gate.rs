@@ -245,6 +245,23 @@ fn what_the_user_broke_between_turns_is_not_the_agents_doing() {
 }
 
 #[test]
+fn a_turn_is_not_blamed_for_what_was_never_checked_before_it() {
+    let repo = gated(&[]);
+    let session = Session::begin(&repo, "claude");
+    set_errors(&repo, "errors", &["apple"]);
+    hold(&repo);
+    let by_hand = repo.call("run").spawn();
+    eventually(|| runs(&repo) == 2);
+    session.prompt("go on");
+    repo.write("other", "");
+    release(&repo);
+    finish(by_hand);
+    let text = session.end("stop").continuation.unwrap();
+    has(&text, &["the cause may be older", "apple"]);
+    lacks(&text, &["this turn brought"]);
+}
+
+#[test]
 fn with_a_full_disk_no_turn_is_continued_and_the_person_hears_why() {
     for agent in AGENTS {
         // With a result on record, only the session's memory remains to be written.
