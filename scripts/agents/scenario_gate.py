@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 from clone import Clone
@@ -14,6 +15,8 @@ OLD, NEW, SNOOZED, UNSAVED = "OLD_ERROR", "NEW_ERROR", "SNOOZED_ERROR", "UNSAVED
 OPENING = "brought a new failure"
 # Longer than the 10 s that a hook gets without `init --gate`.
 SLOW_SECONDS = 11
+# A turn that goes on for longer is taken to be endless.
+MOST_REQUESTS = 8
 CHECK = f"""
     echo >> ../runs
     if [ -e ../slow ]; then rm ../slow; sleep {SLOW_SECONDS}; fi
@@ -79,13 +82,15 @@ def interactive(trial: Trial) -> None:
         requests, runs = len(model.requests), count(clone, "runs")
         model.next_edits = list(edits)
         terminal.type(text)
-        while True:
-            seen = max(len(model.requests), requests + 1)
-            wait("the stop hook", lambda: count(clone, "stops") >= max(len(model.requests), requests + 1))
-            # A continuation would be on its way by now. One that is later still shows in the next turn's count.
+        wait(f"{text} to reach the model", lambda: trial.arrivals(text))
+        for _ in range(MOST_REQUESTS):
+            wait("the stop hook", lambda: count(clone, "stops") >= len(model.requests))
+            seen = len(model.requests)
+            # A continuation would come in this time. One that is later still shows in the next turn's count.
             time.sleep(1.5)
-            if len(model.requests) == seen or seen > requests + 5:
-                return len(model.requests) - requests, count(clone, "runs") - runs
+            if len(model.requests) == seen:
+                break
+        return len(model.requests) - requests, count(clone, "runs") - runs
 
     def harmless_edit() -> None:
         append(clone.root / "notes", "a line")
@@ -107,14 +112,19 @@ def interactive(trial: Trial) -> None:
         terminal.wait_for(trial.client.ready)
         trial.check("an old failure continues nothing", turn("USER_ONE", harmless_edit) == (1, 1))
         trial.check("a new failure continues the turn once", turn("USER_TWO", breaking_edit, harmless_edit) == (2, 2))
-        trial.check_line("stop", f"routines: check: .{{0,40}}{NEW}", terminal.screen())
+        # Gemini CLI quotes the line in a warning of its own as well.
+        trial.check_line("stop", f"(?<!blocked: )routines: check: .{{0,40}}{NEW}", terminal.screen())
         trial.check("a repeated failure continues nothing", turn("USER_THREE", harmless_edit) == (1, 1))
         trial.check("a turn that changed nothing runs nothing", turn("USER_FOUR") == (1, 0))
+        trial.check("the error came with the continuation, once", trial.came_once(NEW, OPENING))
+        # Gemini CLI and Copilot send each continuation back as a prompt, which must not reset the count.
+        limit = 1 if trial.agent == "kimi" else 3
+        edits = [partial(add_error, clone, name) for name in ("APPLE", "PEAR", "PLUM", "FIG")]
+        trial.check(f"new failures continue a turn at most {limit} times", turn("USER_MANY", *edits)[0] == limit + 1)
         trial.check("a snoozed failure continues nothing", turn("USER_FIVE", snoozed_edit) == (1, 1))
         trial.check("a full disk continues nothing", turn("USER_SIX", edit_on_full_disk)[0] == 1)
         trial.check_line("a stop on a full disk", "routines: .{0,150}No space left", terminal.screen())
         trial.check("a full disk blocks no prompt", turn("USER_SEVEN")[0] == 1)
-    trial.check("the error comes with the continuation, once", trial.came_once(NEW, OPENING))
 
 
 def headless(trial: Trial) -> None:
