@@ -125,7 +125,11 @@ impl<'a> Checks<'a> {
             .into_iter()
             .flatten()
         {
-            self.note_problem(format!("checks cannot run: {error}"));
+            // Where the failed run could leave a record, the overview has this problem already.
+            if !matches!(&self.activity, Activity::Broken(run) if run.error == Some(error.to_string()))
+            {
+                self.note_problem(format!("checks cannot run: {error}"));
+            }
         }
         started == Ok(true)
     }

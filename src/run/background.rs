@@ -27,8 +27,18 @@ pub const ARGUMENT: &str = "--as-background-run";
 pub const LOG: &str = "last-run.log";
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
-/// Starts `run`, heading its log with `title`.
+/// Starts `run`, heading its log with `title`. A failure stays on record, so that its routines are tried again.
 pub fn start(run: Run, options: &Options, title: &str, now: Time) -> Result<Child> {
+    hand_over(&run, options, title, now).inspect_err(|error| {
+        run.lock.show(&Progress {
+            routines: run.names().into_iter().map(String::from).collect(),
+            error: Some(error.to_string()),
+            ..run.first_progress()
+        });
+    })
+}
+
+fn hand_over(run: &Run, options: &Options, title: &str, now: Time) -> Result<Child> {
     // Nobody would hear that a detached run could not save, so that is tried first. The run keeps a damaged file itself.
     if run.state.damage.is_empty() {
         run.state.save(&run.folder)?;
@@ -41,9 +51,7 @@ pub fn start(run: Run, options: &Options, title: &str, now: Time) -> Result<Chil
     );
     append(&mut log, &heading).on("write", &run.folder.path().join(LOG))?;
     run.lock.show(&run.first_progress());
-    spawn(&run, options, log)
-        .inspect_err(|_| run.lock.clear())
-        .to("start a background run")
+    spawn(run, options, log).to("start a background run")
 }
 
 fn spawn(run: &Run, options: &Options, log: File) -> io::Result<Child> {

@@ -225,13 +225,11 @@ impl<'a> Run<'a> {
         if order.routines.is_empty() {
             return Ok(Start::Nothing);
         }
-        for name in lock
-            .broken_run
-            .iter()
-            .filter(|run| run.error.is_none())
-            .flat_map(|run| &run.routines)
-        {
-            state.entry_mut(name).deaths += 1;
+        if let Some(killed) = lock.broken_run.as_ref().filter(|run| run.error.is_none()) {
+            for name in &killed.routines {
+                let entry = state.entry_mut(name);
+                entry.deaths = entry.deaths.saturating_add(1);
+            }
         }
         lock.clear();
         Ok(Start::Ready(Run {
