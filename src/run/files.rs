@@ -118,9 +118,9 @@ impl<'a> Files<'a> {
             let last_time = state
                 .last(&routine.name)
                 .map_or(&[][..], |last| &last.changed_during);
-            // When it happens in each run, it is the routine that touches them.
+            // When it happens in each run, it is the routine that touches them. A watched one cannot.
             if earlier.is_some()
-                && !changed.is_empty()
+                && outcome.confined == Some(false)
                 && changed.iter().all(|path| last_time.contains(path))
             {
                 changed.clear();
