@@ -126,6 +126,7 @@ impl Situation<'_> {
         let rows = self.overview.map_or(&[][..], |overview| &overview.rows);
         let mut problems = self.problems.clone();
         problems.extend(unfinished_gates(rows, before));
+        problems.extend(rows.iter().filter_map(self_changing_notice));
         let worktree = text::fingerprint([&*call.project.root().to_string_lossy()]);
         let mut persons_problems = problems.clone();
         if let Some(hold) = &self.hold {
@@ -223,6 +224,11 @@ pub fn unfinished_notice(names: &[impl AsRef<str>]) -> String {
         "the gate {} had not finished when the turn ended, so its changes are unchecked",
         name_list(names, 100)
     )
+}
+
+fn self_changing_notice(row: &Row) -> Option<String> {
+    let note = row.entry?.self_changing_note()?;
+    Some(format!("{}: {note}", row.name()))
 }
 
 fn unconfined_notice(overview: &Overview) -> Option<String> {

@@ -111,14 +111,19 @@ impl Entry {
         self.last_attempt = outcome.started;
         self.definition = Some(routine.definition());
         self.last = Some(outcome);
-        if self.changes_own_inputs()
+        if let Some(note) = self.self_changing_note()
             && let Some(last) = &mut self.last
         {
-            let names = name_list(&last.changed_during, 160);
-            last.add_note(&format!(
-                "its runs keep changing {names}, so only its cadence makes it due"
-            ));
+            last.add_note(&note);
         }
+    }
+
+    pub fn self_changing_note(&self) -> Option<String> {
+        let last = self.last.as_ref().filter(|_| self.changes_own_inputs())?;
+        let names = name_list(&last.changed_during, 160);
+        Some(format!(
+            "its runs keep changing {names}, so only its cadence makes it due"
+        ))
     }
 
     fn count_flip(&mut self, outcome: &Outcome, is_redefined: bool) {
