@@ -11,6 +11,7 @@ use crate::report::{self, brief, github};
 use crate::results::lock::{self, Activity, Origin};
 use crate::results::state::State;
 use crate::run::{Event, Host, Options, Order, Run, Selection, Start, background};
+use crate::sandbox::variables::ROUTINE_NAME;
 use crate::sys::signals;
 use crate::sys::streams::Stream;
 use crate::time::Time;
@@ -131,6 +132,12 @@ impl<'a> Runner<'a> {
         let steps_aside = self.args.is_background || (order.is_for_due && !self.args.is_strict);
         if steps_aside || !matches!(start, Start::Busy) {
             return Ok(start);
+        }
+        if std::env::var_os(ROUTINE_NAME).is_some() {
+            refuse!(
+                Usage,
+                "a routine cannot wait for the run that it is part of; give the inner run its own --state"
+            );
         }
         let activity = Activity::of(self.project);
         if let Some(problem) = activity.problem() {
