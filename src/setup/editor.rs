@@ -126,7 +126,8 @@ impl<'a> Editor<'a> {
 
     /// Writes a starter registry, unless there is a registry. `is_gated` makes the project's checks gates.
     pub fn start_registry(&mut self, is_gated: bool) {
-        if self.project.registry.symlink_metadata().is_err() {
+        let path = &self.project.registry;
+        if path.symlink_metadata().is_err() && !self.project.is_left_out_of_checkout(path) {
             let written = self.write_starter(is_gated);
             self.record(written);
         }
