@@ -2,7 +2,7 @@
 
 use crate::text::last_line;
 
-/// In lower case, from curl, git, ssh, cargo, npm, Node, pip, uv, Go, Java and Python's HTTP libraries.
+/// In lower case, from curl, git, ssh, cargo, npm, Node, pip, uv, gh, Go, Java and Python's HTTP libraries.
 const OFFLINE: &[&str] = &[
     "could not resolve host",
     "could not resolve proxy",
@@ -34,7 +34,10 @@ const OFFLINE: &[&str] = &[
 const UNREACHED: &[&str] = &[
     "connection refused",
     "connection timed out",
+    "connect timed out",
+    "resolving timed out",
     "operation timed out",
+    "server misbehaving",
     "i/o timeout",
     "tls handshake timeout",
     "couldn't connect to server",
