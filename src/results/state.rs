@@ -140,14 +140,18 @@ impl State {
         Ok(name)
     }
 
-    pub(crate) fn save(&self, folder: &Folder) -> Result<()> {
+    fn text(&self) -> String {
         let mut routines = object! {};
         for (name, entry) in &self.entries {
             routines = routines.with(name, entry.to_json());
         }
-        let text = object! {"routines": routines, "version": VERSION}
+        object! {"routines": routines, "version": VERSION}
             .with_all(&self.unknown)
-            .pretty();
+            .pretty()
+    }
+
+    pub(crate) fn save(&self, folder: &Folder) -> Result<()> {
+        let text = self.text();
         if text.len() > MAX_BYTES {
             refuse!(
                 File,
@@ -156,5 +160,56 @@ impl State {
             );
         }
         folder.replace(FILE, text.as_bytes())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::registry::Routine;
+    use crate::results::failure::Failure;
+    use crate::results::outcome::Status;
+
+    /// As many as a registry may list.
+    const ROUTINES: usize = 10_000;
+
+    /// The file for one routine with ten such findings, and then a skip with the same output.
+    fn stored(output: &str, paths: &[String]) -> String {
+        let routine = Routine::for_test("");
+        let mut state = State::default();
+        for status in [Status::Fail; 10].into_iter().chain([Status::Skipped]) {
+            let outcome = Outcome {
+                status,
+                output: output.into(),
+                failure: Failure::of_output(output),
+                would_change: paths.to_vec(),
+                ..Outcome::default()
+            };
+            state.entry_mut("a").record(&routine, outcome);
+        }
+        state.text()
+    }
+
+    #[test]
+    fn the_most_routines_with_full_four_byte_output_fit_the_file() {
+        let output = ("𝄞".repeat(99) + "\n").repeat(40);
+        let text = stored(&output, &[]);
+        assert!(text.len() * ROUTINES <= MAX_BYTES, "{}", text.len());
+        let state = State::parse(text.as_bytes(), "state").unwrap();
+        assert_eq!(state.finding("a").unwrap().output, output);
+    }
+
+    #[test]
+    fn a_file_with_many_small_values_is_read_back() {
+        let paths: Vec<_> = (0..100).map(|number| number.to_string()).collect();
+        let one = State::parse(stored("a\nb\nc\nd\ne\nf", &paths).as_bytes(), "state").unwrap();
+        // Enough to pass the count of values that any file may have.
+        let count = 2500;
+        let mut state = State::default();
+        for number in 0..count {
+            *state.entry_mut(&number.to_string()) = one.entries["a"].clone();
+        }
+        let read = State::parse(state.text().as_bytes(), "state").unwrap();
+        assert_eq!((read.damage, read.entries.len()), (Vec::new(), count));
     }
 }

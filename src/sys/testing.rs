@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::fs::File;
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::process::Command;
 
 pub use libc::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
@@ -19,6 +19,20 @@ pub fn is_alive(pid: i32) -> bool {
         .is_ok_and(|line| line.contains(") Z "));
     // SAFETY: signal 0 only asks.
     !is_zombie && unsafe { libc::kill(pid, 0) } == 0
+}
+
+/// Whether a run holds its lock on `file`.
+pub fn is_locked(file: &File) -> bool {
+    // SAFETY: all zeros is a valid `flock` that covers the whole file, and it outlives the call.
+    unsafe {
+        let mut lock: libc::flock = std::mem::zeroed();
+        lock.l_type = libc::F_WRLCK as libc::c_short;
+        assert_eq!(
+            libc::fcntl(file.as_raw_fd(), libc::F_OFD_GETLK, &raw mut lock),
+            0
+        );
+        lock.l_type != libc::F_UNLCK as libc::c_short
+    }
 }
 
 pub fn is_root() -> bool {

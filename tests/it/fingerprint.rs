@@ -1,7 +1,6 @@
 //! `current` against a plain read of every file, over seeded sequences of edits and git commands.
 
-use crate::support::{Json, Repo, entry};
-use seeded::Seeded;
+use crate::support::{Json, Repo, Seeded, entry};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs;
@@ -9,9 +8,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-
-#[path = "../../src/seeded.rs"]
-mod seeded;
 
 /// Each routine's name and `inputs`. [`is_input`] says the same without patterns.
 const ROUTINES: [(&str, &str); 4] = [

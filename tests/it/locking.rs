@@ -133,3 +133,46 @@ fn a_run_stops_when_its_lock_is_cleaned_away() {
     assert_eq!((ended.code, repo.ok("due").as_str()), (Some(2), "a\n"));
     has(&ended.stderr, &["state folder was removed"]);
 }
+
+#[test]
+fn a_named_run_waits_for_a_run_by_hand_and_gets_its_own_result() {
+    let repo = Repo::with(&[sh("slow", GATE), sh("a", "exit 1")]);
+    repo.ok("run slow --background");
+    let mut named = repo.call("run --name a").spawn();
+    let mut line = String::new();
+    BufReader::new(named.stderr.as_mut().unwrap())
+        .read_line(&mut line)
+        .unwrap();
+    assert_eq!(line, "routines: waiting for another run to end\n");
+    repo.open_gate();
+    assert_eq!(finish(named).code, Some(1));
+    assert_eq!(
+        [repo.row("slow").at("status"), repo.row("a").at("status")],
+        ["ok", "fail"]
+    );
+}
+
+#[test]
+fn a_hooks_run_gives_way_to_a_run_by_hand_and_is_made_up_for() {
+    let slow = format!(r#"echo run >> "$OUT/runs"; {GATE}"#);
+    let story = Story::with(&[sh("slow", &slow), sh("a", "true")]);
+    story.hook("prompt", "s").run();
+    eventually(|| story.runs() == 1);
+    has(&story.call("run a").run(), &["running 1: a"]);
+    assert_eq!(story.call("due").run(), "slow\n");
+    story.repo.open_gate();
+    assert_eq!(story.hears("prompt", "s"), "");
+    assert_eq!(story.field("status"), "ok");
+}
+
+#[test]
+fn a_routine_does_not_wait_for_its_own_run() {
+    let story = Story::with(&[
+        sh_with("outer", r#""$BIN" run inner"#, r#""confine": false"#),
+        sh("inner", "true"),
+    ]);
+    has(
+        &story.hears("start", "s"),
+        &["outer: fail", "cannot wait for the run that it is part of"],
+    );
+}

@@ -247,3 +247,36 @@ fn policy_limits_commands_and_allow_words_cannot_lift_it() {
     );
     assert_eq!(repo.ok("due"), "a\n");
 }
+
+#[test]
+fn an_unknown_key_stops_its_routine_alone_and_notes_are_fine() {
+    let notes = r#""comment": 1, "description": 1, "note": 1, "$a": 1, "_a": 1, "x-a": 1"#;
+    let repo = Repo::with(&[
+        sh_with("off", "true", r#""enabled": false"#),
+        sh_with("slip", "true", r#""CI": true, "require": []"#),
+        sh_with("noted", "true", notes),
+    ]);
+    repo.ok("run");
+    assert_eq!(
+        repo.row("off").at("note"),
+        "cannot start: unknown key \"enabled\"; remove it, or upgrade routines"
+    );
+    assert_eq!(
+        repo.row("slip").at("note"),
+        "cannot start: unknown key \"CI\"; did you mean \"ci\"?; unknown key \"require\"; did you mean \"requires\"?"
+    );
+    assert_eq!(repo.row("noted").at("status"), "ok");
+}
+
+#[test]
+fn cwd_is_where_it_runs_while_other_paths_stay_from_the_top() {
+    let fields = r#""cwd": "backend", "inputs": ["/backend"], "requires": ["backend/check"]"#;
+    let repo = Repo::with(&[entry("a", &["./check"], fields)]);
+    repo.shell(r"mkdir backend; printf '#!/bin/sh\npwd\n' > backend/check; chmod +x backend/check")
+        .run();
+    repo.ok("run --strict");
+    assert_eq!(
+        repo.row("a").at("output"),
+        repo.root.join("backend").to_str().unwrap()
+    );
+}

@@ -62,6 +62,9 @@ fn real_tools_offline_messages_are_skips() {
         "dial udp 10.0.0.1:53: connect: network is unreachable",
         "urllib.error.URLError: <urlopen error [Errno -2] Name or service not known>",
         "Max retries exceeded (Failed to resolve 'r.invalid')",
+        "fatal: unable to access 'https://r.invalid/': CONNECT tunnel failed, response 403",
+        "ssh: connect to host r.invalid port 22: Network is down",
+        "java.net.UnknownHostException: r.invalid",
     ] {
         let buried = format!("{message}\nsee the log");
         assert_eq!(
@@ -80,6 +83,12 @@ fn real_tools_offline_messages_are_skips() {
         "curl: (7) Couldn't connect to server",
         "connect ECONNREFUSED 127.0.0.1:9",
         "TypeError: fetch failed",
+        "ssh: connect to host r.invalid port 22: Operation timed out",
+        "curl: (28) Resolving timed out after 5000 milliseconds",
+        "error connecting to r.invalid",
+        "dial tcp 192.0.2.1:443: i/o timeout",
+        "dial tcp: lookup r.invalid on 192.0.2.1:53: server misbehaving",
+        "java.net.SocketTimeoutException: Connect timed out",
         "[Errno 111] Connection refused",
     ] {
         assert_eq!(
@@ -305,5 +314,70 @@ fn the_brief_stays_within_2000_bytes_with_counts_first() {
             &format!(". {}", "é".repeat(50)),
             &format!("  and {} more\n", 32 - brief.lines().count()),
         ],
+    );
+}
+
+#[test]
+fn strict_excuses_only_the_skips_that_were_foreseen() {
+    let offline = "echo 'lookup r.invalid: no such host'; exit 1";
+    for (script, fields, code) in [
+        ("exit 75", "", 0),
+        (offline, NETWORK, 0),
+        ("true", r#""requires": ["docs/later.md"]"#, 0),
+        (offline, "", 1),
+        ("true", r#""requires": ["node_modules"]"#, 1),
+        ("true", r#""requires": ["node_modules/.bin/tsc"]"#, 1),
+        ("true", r#""requires": ["local.ini"]"#, 1),
+        ("no-such-tool", "", 1),
+        ("true", r#""cwd": "absent""#, 1),
+        ("true", r#""enabled": false"#, 1),
+    ] {
+        let repo = Repo::with(&[sh_with("a", script, fields)]);
+        repo.write(".gitignore", "node_modules/\nlocal.ini\n");
+        has(&repo.ok("run"), &["skipped"]);
+        assert_eq!(
+            repo.call("run --strict").finish().code,
+            Some(code),
+            "{script} {fields}"
+        );
+    }
+}
+
+#[test]
+fn a_missing_tool_behind_a_wrapper_is_a_skip_that_names_it_and_is_tried_again() {
+    for script in [
+        "no-such-tool",
+        "env no-such-tool",
+        "no-such-tool; code=$?; echo 'it ended'; exit $code",
+    ] {
+        let story = Story::new(script, "");
+        story.call("run").run();
+        assert_eq!(
+            story.field("note"),
+            "cannot start no-such-tool: not found (exit 127)"
+        );
+        story.wait(HOUR);
+        assert_eq!(story.call("due").run(), "a\n");
+    }
+}
+
+#[test]
+fn a_failure_that_names_a_removed_variable_points_to_keep_env() {
+    let script = r#"echo "APP_KEY is '$APP_KEY'"; test -n "$APP_KEY""#;
+    let repo = Repo::with(&[
+        sh("a", script),
+        sh_with("b", script, r#""keep_env": ["APP_KEY"]"#),
+    ]);
+    repo.call("run")
+        .env("APP_KEY", "made-up-value")
+        .code(1)
+        .run();
+    assert_eq!(
+        repo.row("a").at("note"),
+        "exit 1; it names APP_KEY, which we remove as a credential; \"keep_env\" passes it on"
+    );
+    assert_eq!(
+        [repo.row("b").at("status"), repo.row("b").at("output")],
+        ["ok", "APP_KEY is '***'"]
     );
 }

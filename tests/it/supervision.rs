@@ -146,3 +146,54 @@ fn a_flood_costs_little_memory_and_one_mebibyte_of_log() {
         assert!(peak_kb < 16_000, "{peak_kb} kB");
     }
 }
+
+#[test]
+fn a_run_goes_on_when_its_binary_is_replaced() {
+    if !sys::IS_LINUX {
+        return eprintln!("not checked: only Linux can start a program whose file is gone");
+    }
+    let replace = r#"cd "$OUT"; echo 'exit 1' > new; chmod +x new; mv new routines"#;
+    let repo = Repo::with(&[
+        sh("replace", replace),
+        entry("own", &["{routines}", "--version"], ""),
+    ]);
+    repo.copy_binary("../out/routines");
+    repo.shell(r#""$OUT/routines" run --strict"#).run();
+    assert_eq!(repo.row("own").at("output"), repo.ok("--version").trim());
+}
+
+#[test]
+fn in_a_pid_namespace_with_the_outer_proc_an_escaped_child_is_stopped() {
+    let escapee = r#"setsid sh -c 'echo $$ > "$OUT/pid"; exec sleep 60' &"#;
+    let repo = Repo::with(&[sh(
+        "a",
+        &format!(r#"{escapee} until [ -s "$OUT/pid" ]; do sleep 0.02; done"#),
+    )]);
+    if !sys::IS_LINUX || repo.shell("unshare -Urpf true").finish().code != Some(0) {
+        return eprintln!("not checked: no PID namespace can be made here");
+    }
+    let inside = r#""$BIN" run && ! kill -0 "$(cat "$OUT/pid")""#;
+    let ended = repo
+        .program("unshare")
+        .args(["-Urpf", "sh", "-c", inside])
+        .finish();
+    assert_eq!(ended.code, Some(0), "{}{}", ended.stdout, ended.stderr);
+    has(
+        &ended.stdout,
+        &["stopped the processes that it left running"],
+    );
+}
+
+#[test]
+fn a_tree_4000_deep_in_tmpdir_is_removed() {
+    // Each round puts the tree 200 levels further down, so that no path is too long to spell.
+    let levels = "d/".repeat(200);
+    let script = format!(
+        r#"set -e; cd "$TMPDIR"; pwd > "$OUT/place"; mkdir d
+        for round in $(seq 20); do mkdir -p new/{levels}; mv d new/{levels}; mv new/d d; rmdir new; done"#
+    );
+    let repo = Repo::with(&[sh_with("a", &script, r#""confine": false"#)]);
+    repo.ok("run --strict");
+    let place = repo.read("../out/place");
+    assert!(place.starts_with('/') && !repo.exists(place.trim()));
+}

@@ -1,10 +1,15 @@
 //! A scratch clone, and a builder that expects exit 0 and an empty standard error unless told otherwise.
 
 mod json;
+#[path = "../../../src/seeded.rs"]
+mod seeded;
+mod story;
 #[path = "../../../src/sys/testing.rs"]
 pub mod sys;
 
 pub use json::{Json, quote};
+pub use seeded::Seeded;
+pub use story::*;
 
 use std::ffi::OsStr;
 use std::fs;
