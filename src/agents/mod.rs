@@ -105,6 +105,12 @@ impl Agent {
     }
 }
 
+/// Whether a person is there for this command. The sign, if any, is in the environment of the agent that runs it.
+pub fn is_ambient_attended() -> bool {
+    let payload = Payload::default();
+    AGENTS.iter().all(|agent| (agent.is_attended)(&payload))
+}
+
 impl Event {
     pub fn named(name: &str) -> Option<Event> {
         [Event::Start, Event::Prompt, Event::Stop, Event::Idle]

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 const MAX_BYTES: usize = 16 << 20;
 const PATIENCE: Duration = Duration::from_millis(500);
 
+#[derive(Default)]
 pub struct Payload(Json);
 
 impl Payload {

@@ -50,7 +50,7 @@ pub fn warn(message: &str) {
     let _ = write(Stream::Error, &text);
 }
 
-fn is_terminal() -> bool {
+pub fn is_terminal() -> bool {
     Stream::Output.as_fd().is_terminal()
         && std::env::var_os("TERM").is_none_or(|kind| kind != "dumb")
 }

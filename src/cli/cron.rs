@@ -3,15 +3,18 @@
 use super::command::{CreateArgs, Format, NextArgs, Prompt};
 use super::console;
 use super::exit::Ending;
-use crate::agents::ambient_session;
+use crate::agents::{ambient_session, is_ambient_attended};
 use crate::cron::create::{MAX_PROMPT_BYTES, NewTask};
 use crate::cron::delivery::{self, Batch, Recipient};
+use crate::cron::registered::RegistryPrompt;
+use crate::cron::rights::Asker;
 use crate::cron::schedule::Schedule;
 use crate::cron::store::{self, Tasks};
 use crate::cron::wait::{Look, NAP, Watch};
-use crate::cron::{self, listing};
+use crate::cron::{self, listing, table};
 use crate::error::{Context, Error, Result, refuse};
 use crate::json::{self, quote};
+use crate::registry::Registry;
 use crate::repo::Project;
 use crate::sys::streams::{Stream, wait_hangup};
 use crate::time::{Time, Zone};
@@ -39,8 +42,9 @@ pub fn create(project: &Project, args: CreateArgs) -> Result<Ending> {
 
 pub fn list(project: &Project, format: Format) -> Result<Ending> {
     let now = Time::now()?;
-    let tasks = Tasks::read(project, now)?;
+    let tasks = Tasks::read_to_show(project, &registry_prompts(project), now)?;
     match format {
+        Format::Text if console::is_terminal() => console::answer(&table::text(&tasks, now)),
         Format::Text => console::answer(&(listing::text(&tasks, now) + "\n")),
         Format::Json => {
             if cron::is_disabled() {
@@ -58,11 +62,16 @@ pub fn delete(project: &Project, id: &str) -> Result<Ending> {
 
 pub fn poll(project: &Project, session: Option<String>) -> Result<Ending> {
     let session = session.or_else(ambient_session);
-    let recipient = Recipient::unlimited(session.as_deref());
+    let recipient = recipient(session.as_deref());
     let now = Time::now()?;
     store::records(project).require_writable()?;
-    let tasks = Tasks::read(project, now)?;
-    if let Some(batch) = delivery::claim(project, &recipient, &tasks, now)? {
+    let prompts = registry_prompts(project);
+    let tasks = Tasks::read(project, &prompts, now)?;
+    let claim = delivery::claim(project, &recipient, &prompts, &tasks, now)?;
+    if let Some(hold) = claim.hold {
+        console::warn(&hold.for_anyone());
+    }
+    if let Some(batch) = claim.batch {
         deliver(batch)?;
     }
     Ok(Ending::Done)
@@ -79,7 +88,10 @@ pub fn wait(
     }
     let session = session.or_else(ambient_session);
     store::records(project).require_writable()?;
-    let mut watch = Watch::new(project, Recipient::unlimited(session.as_deref()));
+    // The watch reads them itself, but says nothing of a broken registry.
+    registry_prompts(project);
+    let mut watch = Watch::new(project, recipient(session.as_deref()), Registry::prompts_of);
+    let mut is_hold_told = false;
     let timeout = timeout.unwrap_or(Duration::MAX);
     let began = Instant::now();
     loop {
@@ -87,6 +99,13 @@ pub fn wait(
             Look::Due(batch) => {
                 deliver(*batch)?;
                 return Ok(Ending::Done);
+            }
+            Look::Held(hold) => {
+                if !is_hold_told {
+                    console::warn(&hold.for_anyone());
+                }
+                is_hold_told = true;
+                NAP
             }
             Look::NotYet(nap) => nap,
             Look::NoTask => NAP,
@@ -121,6 +140,21 @@ pub fn next(args: &NextArgs) -> Result<Ending> {
         );
     }
     console::answer(&fires)
+}
+
+fn recipient(session: Option<&str>) -> Recipient<'_> {
+    Recipient::unlimited(Asker {
+        session,
+        is_attended: is_ambient_attended(),
+    })
+}
+
+/// A broken registry is worth a warning, but must not stop the tasks.
+fn registry_prompts(project: &Project) -> Vec<RegistryPrompt> {
+    Registry::prompts_of(project).unwrap_or_else(|error| {
+        console::warn(error.message());
+        Vec::new()
+    })
 }
 
 fn read_prompt() -> Result<String> {

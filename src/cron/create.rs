@@ -3,7 +3,7 @@
 use super::expression::Expression;
 use super::schedule::Schedule;
 use super::store::{self, PATIENCE, Tasks};
-use super::task::Task;
+use super::task::{History, Task};
 use crate::error::{Result, refuse};
 use crate::json::{Json, quote};
 use crate::repo::Project;
@@ -43,21 +43,21 @@ pub fn create(project: &Project, new: NewTask, now: Time) -> Result<String> {
             "Scheduling is disabled by ROUTINES_DISABLE_CRON=1: no prompt is created or fired; list and delete still work."
         );
     }
-    let mut task = checked_task(new, now)?;
+    let mut task = checked_task(project, new, now)?;
     let locked = store::records(project).lock_or_defer(PATIENCE)?;
     let records = locked.read()?;
     while store::has_id(&records, &task.id) {
         task.id = text::random_id();
     }
-    let tasks = Tasks::from_records(records, now);
-    let with_same_pin = tasks.live.iter().filter(|(other, _)| other.pin == task.pin);
+    let tasks = Tasks::from_records(records, &[], now);
+    let with_same_pin = tasks.live.iter().filter(|other| other.task.pin == task.pin);
     if with_same_pin.count() >= MAX_TASKS {
         refuse!(
             Usage,
             "Cron job cap reached (max {MAX_TASKS}); delete one first."
         );
     }
-    locked.put(&task.id, &task.to_json())?;
+    store::save(&locked, &[&task])?;
     Ok(confirmation(&task, now))
 }
 
@@ -71,13 +71,20 @@ fn confirmation(task: &Task, now: Time) -> String {
         task.recurring,
         task.zone.format_with_milliseconds(next)
     );
+    if task.recurring {
+        answer += "\nexpiresAt: ";
+        match task.expiry() {
+            Some(expiry) => answer += &task.zone.format_with_milliseconds(expiry),
+            None => answer += "never",
+        }
+    }
     if task.is_stale(next) {
         answer += "\nnote: recurring tasks expire after 7 days, so this one will fire only once; create it with --keep (keep: true) to let it repeat";
     }
     answer
 }
 
-fn checked_task(new: NewTask, now: Time) -> Result<Task> {
+fn checked_task(project: &Project, new: NewTask, now: Time) -> Result<Task> {
     let zone = Zone::local();
     let recurring = matches!(
         new.when,
@@ -104,16 +111,22 @@ fn checked_task(new: NewTask, now: Time) -> Result<Task> {
     }
     Ok(Task {
         id: text::random_id(),
+        name: None,
         expression,
         zone,
+        has_own_zone: true,
         prompt: new.prompt.into(),
         recurring,
         created: now,
-        last_fired: None,
         exact,
         keep: new.keep,
         pin: new.pin,
-        owner: new.maker,
+        maker: new.maker.clone(),
+        worktree: Some(project.root().to_string_lossy().into()),
+        history: History {
+            owner: new.maker,
+            ..History::default()
+        },
         unknown: Json::default(),
     })
 }

@@ -8,9 +8,13 @@ mod describe;
 mod envelope;
 pub mod expression;
 pub mod listing;
+pub mod registered;
+pub mod rights;
 pub mod schedule;
 pub mod store;
+pub mod table;
 pub mod task;
+mod task_file;
 pub mod wait;
 
 /// Whether the kill switch is on: nothing is created or fired, while list and delete still work.

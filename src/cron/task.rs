@@ -1,44 +1,62 @@
-//! One scheduled prompt: its stored form, and the rules for when it fires and for whom.
+//! One scheduled prompt, and the rules for when it fires. They are pure: the same task and time give every process the
+//! same answer.
 
 use super::expression::Expression;
 use super::schedule::Schedule;
-use crate::json::{Json, object};
-use crate::time::{DAY, MINUTE, SECOND, Time, Zone};
+use crate::json::Json;
+use crate::time::{DAY, HOUR, MINUTE, SECOND, Time, Zone};
 
-pub const LIFETIME: i64 = 7 * DAY;
+const LIFETIME: i64 = 7 * DAY;
 /// The most that jitter delays a recurring fire.
 const MAX_DELAY: i64 = 15 * MINUTE;
 /// The most that jitter brings forward a single fire at a full or half hour.
 const MAX_ADVANCE: i64 = 90 * SECOND;
-/// How long a fire is held for the session that made or last received the task.
-const FIRST_CALL: i64 = 10 * MINUTE;
 /// How long a pinned task may stay due before its session is taken for dead.
 const ABANDONED_AFTER: i64 = 30 * DAY;
-/// A cursor further ahead than this was written by a wrong clock, and would silence the task.
-const MAX_CLOCK_STEP: i64 = DAY;
-/// The end of the year 9999.
-const LATEST_STAMP: f64 = 253_402_300_800_000.0;
+/// A clock that is set back by no more than this is simply waited for.
+const MAX_CLOCK_STEP: i64 = HOUR;
 
 #[derive(Debug, Clone)]
 pub struct Task {
+    /// Eight hex digits, which decide the jitter.
     pub id: String,
+    /// Its name, if it is one of the registry's prompts.
+    pub name: Option<String>,
     pub expression: Expression,
     /// The zone whose clocks the expression reads.
     pub zone: Zone,
+    /// False for a file that names no zone, which is read in that of whoever asks.
+    pub has_own_zone: bool,
     pub prompt: String,
     pub recurring: bool,
     pub created: Time,
-    /// The ideal time of the last fire delivered.
-    pub last_fired: Option<Time>,
     /// The exact time of a task made with `--in`, which `expression` only approximates.
     pub exact: Option<Time>,
     pub keep: bool,
     /// The only session that may receive it.
     pub pin: Option<String>,
-    /// The session that has first call.
-    pub owner: Option<String>,
+    /// The session that made it.
+    pub maker: Option<String>,
+    /// The folder that it was made in.
+    pub worktree: Option<String>,
+    pub history: History,
     /// Keys that we do not know, which are kept.
     pub unknown: Json,
+}
+
+/// What has happened to a task since it was made.
+#[derive(Debug, Clone, Default)]
+pub struct History {
+    /// The ideal time of the last fire delivered.
+    pub last_fired: Option<Time>,
+    /// When that fire was delivered.
+    pub delivered: Option<Time>,
+    /// The session that made the task or last received it, which has first call.
+    pub owner: Option<String>,
+    /// When another session first found the present fire due.
+    pub found_due: Option<Time>,
+    /// When the clock was found to have been set back. Fires count from here until it has caught up.
+    pub set_back: Option<Time>,
 }
 
 /// The first occurrence that has not been delivered.
@@ -65,69 +83,10 @@ pub fn is_id(text: &str) -> bool {
             .all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
 }
 
-fn wrong_type(key: &str) -> String {
-    format!("\"{key}\" is missing or has the wrong type")
-}
-
-fn take_text(json: &mut Json, key: &str) -> Result<Option<String>, String> {
-    json.take_as(key, Json::into_string).map_err(wrong_type)
-}
-
-fn take_switch(json: &mut Json, key: &str) -> Result<Option<bool>, String> {
-    json.take_as(key, |value| value.as_bool())
-        .map_err(wrong_type)
-}
-
-fn take_time(json: &mut Json, key: &str) -> Result<Option<Time>, String> {
-    let Some(value) = json.take(key) else {
-        return Ok(None);
-    };
-    match value.as_f64() {
-        Some(stamp @ 0.0..LATEST_STAMP) => Ok(Some(Time(stamp as i64))),
-        _ => Err(wrong_type(key)),
-    }
-}
-
 impl Task {
-    /// Reads the file of task `id`; the error says what is wrong with it.
-    pub fn from_json(id: &str, mut json: Json, zone: &Zone) -> Result<Task, String> {
-        let created = take_time(&mut json, "createdAt")?.ok_or_else(|| wrong_type("createdAt"))?;
-        if take_text(&mut json, "id")?.as_deref() != Some(id) {
-            return Err("its \"id\" differs from its file name".into());
-        }
-        let cron = take_text(&mut json, "cron")?.ok_or_else(|| wrong_type("cron"))?;
-        let exact = take_time(&mut json, "fireAt")?;
-        Ok(Task {
-            id: id.into(),
-            expression: Expression::parse(&cron).map_err(|error| error.to_string())?,
-            zone: zone.clone(),
-            prompt: take_text(&mut json, "prompt")?.ok_or_else(|| wrong_type("prompt"))?,
-            recurring: take_switch(&mut json, "recurring")?.unwrap_or(true) && exact.is_none(),
-            created,
-            last_fired: take_time(&mut json, "lastFiredAt")?,
-            exact,
-            keep: take_switch(&mut json, "keep")?.unwrap_or(false),
-            pin: take_text(&mut json, "session")?,
-            owner: take_text(&mut json, "owner")?,
-            unknown: json,
-        })
-    }
-
-    pub fn to_json(&self) -> Json {
-        let required = object! {
-            "cron": &self.expression.text,
-            "prompt": &self.prompt,
-            "recurring": self.recurring,
-            "id": &self.id,
-            "createdAt": self.created.0,
-        };
-        required
-            .with_some("lastFiredAt", self.last_fired.map(|time| time.0))
-            .with_some("fireAt", self.exact.map(|time| time.0))
-            .with_some("keep", self.keep.then_some(true))
-            .with_some("session", self.pin.as_ref())
-            .with_some("owner", self.owner.as_ref())
-            .with_all(&self.unknown)
+    /// What people and agents know it by.
+    pub fn label(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.id)
     }
 
     pub fn human_schedule(&self) -> String {
@@ -137,23 +96,59 @@ impl Task {
         }
     }
 
+    /// From when its next fire is its last. `None` if it never expires.
+    pub fn expiry(&self) -> Option<Time> {
+        (self.recurring && !self.keep && !self.is_rare()).then(|| self.created.plus(LIFETIME))
+    }
+
+    /// Whether it fires less than twice a week, taken over a year.
+    fn is_rare(&self) -> bool {
+        const WEEKS: i64 = 52;
+        // The extra hours make up for a change of the clocks.
+        let end = self.created.plus(WEEKS * 7 * DAY + 2 * HOUR);
+        let (fires, _) = self.schedule().count(self.created, end);
+        fires < 2 * WEEKS
+    }
+
     /// Whether a delivery at `now` is its last, for age.
     pub fn is_stale(&self, now: Time) -> bool {
-        self.recurring && !self.keep && now.since(self.created) >= LIFETIME
+        self.expiry().is_some_and(|expiry| expiry <= now)
+    }
+
+    /// The time up to which nothing is left to deliver.
+    fn cursor(&self) -> Time {
+        self.history
+            .last_fired
+            .map_or(self.created, |last| last.max(self.created))
+    }
+
+    /// Notes a clock that has been set back, as waiting for it would silence the task. `true` if that is news.
+    ///
+    /// The other times stay, since it may be the present clock that is wrong.
+    pub fn note_clock(&mut self, now: Time) -> bool {
+        let is_noted = self.history.set_back.is_some_and(|time| time <= now);
+        if is_noted || self.cursor().since(now) <= MAX_CLOCK_STEP {
+            return false;
+        }
+        // Only the coming fire was delivered early, so it is the one to leave out.
+        if self.history.last_fired == self.schedule().next(now) {
+            return false;
+        }
+        self.history.set_back = Some(now);
+        true
     }
 
     /// `None` if its expression never fires.
     pub fn next(&self, now: Time) -> Option<Occurrence> {
-        if let Some(exact) = self.exact {
-            return Some(Occurrence {
-                ideal: exact,
-                due: exact,
-            });
-        }
-        match self.last_fired {
-            Some(last) if last.since(now) <= MAX_CLOCK_STEP => self.after(last.max(self.created)),
-            _ => self.after(self.created),
-        }
+        let start = match self.history.set_back {
+            Some(set_back) if now < self.cursor() => set_back,
+            _ => self.cursor(),
+        };
+        let Some(exact) = self.exact else {
+            return self.after(start);
+        };
+        let due = exact.plus(start.since(self.cursor()));
+        Some(Occurrence { ideal: due, due })
     }
 
     fn schedule(&self) -> Schedule<'_> {
@@ -197,15 +192,6 @@ impl Task {
         Time((ideal.0 as f64 + fraction * most as f64) as i64)
     }
 
-    /// From when `session` may claim `next`; `None` if it never may.
-    pub fn claimable_at(&self, next: Occurrence, session: Option<&str>) -> Option<Time> {
-        match (self.pin.as_deref(), self.owner.as_deref()) {
-            (Some(pin), _) => (Some(pin) == session).then_some(next.due),
-            (None, Some(owner)) if Some(owner) != session => Some(next.due.plus(FIRST_CALL)),
-            _ => Some(next.due),
-        }
-    }
-
     pub fn is_abandoned(&self, next: Occurrence, now: Time) -> bool {
         self.pin.is_some() && now.since(next.due) >= ABANDONED_AFTER
     }
@@ -235,10 +221,18 @@ impl Task {
 
 impl Fire<'_> {
     /// The task once `session` has received this fire; `None` if that was its last.
-    pub fn successor(&self, session: Option<&str>) -> Option<Task> {
-        (self.task.recurring && !self.is_stale).then(|| Task {
+    pub fn successor(&self, session: Option<&str>, now: Time) -> Option<Task> {
+        let history = History {
             last_fired: Some(self.last_ideal),
+            delivered: Some(now),
             owner: session.map(String::from),
+            found_due: None,
+            set_back: None,
+        };
+        (self.task.recurring && !self.is_stale).then(|| Task {
+            // Only a wrong clock puts the making after a fire.
+            created: self.task.created.min(self.last_ideal),
+            history,
             ..self.task.clone()
         })
     }

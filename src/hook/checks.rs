@@ -1,6 +1,7 @@
 //! A hook's hold on the routines: reading where they stand, starting a detached run, and waiting for it.
 
 use super::plan::{self, Moment};
+use crate::cron::registered::RegistryPrompt;
 use crate::error::Result;
 use crate::registry::Registry;
 use crate::repo::content::Cache;
@@ -62,6 +63,10 @@ impl<'a> Checks<'a> {
             problems: Vec::new(),
             hold: None,
         }))
+    }
+
+    pub fn prompts(&self) -> &[RegistryPrompt] {
+        &self.registry.prompts
     }
 
     pub fn overview(&self) -> Overview<'_> {

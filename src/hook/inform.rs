@@ -69,7 +69,7 @@ pub fn answer(call: &Call) -> Result<()> {
             .chain(overview.damage.to_vec())
     }));
     problems.extend(unconfined.clone());
-    let mut prompts = Prompts::read(call, now);
+    let mut prompts = Prompts::read(call, checks.as_ref(), now);
     problems.extend(prompts.problems.clone());
     problems.dedup();
 
@@ -84,6 +84,10 @@ pub fn answer(call: &Call) -> Result<()> {
     let mut answer = situation.answer(&remembered);
     if let Err(problem) = prompts.claim(call, answer.for_model.len(), now) {
         situation.problems.push(problem);
+        answer = situation.answer(&remembered);
+    }
+    if situation.hold.is_none() && prompts.hold.is_some() {
+        situation.hold = prompts.hold.take();
         answer = situation.answer(&remembered);
     }
     // News that cannot be recorded is told again, so a failure to lock or save is no error.

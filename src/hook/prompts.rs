@@ -1,12 +1,17 @@
 //! Scheduled prompts in a hook's answer, and the waiter that wakes an idle agent for one.
 
 use super::Call;
+use super::checks::Checks;
 use super::memory::{PATIENCE, Session};
 use crate::cron;
 use crate::cron::delivery::{self, Batch, Recipient};
+use crate::cron::registered::RegistryPrompt;
+use crate::cron::rights::{Asker, Right, right};
 use crate::cron::store::{self, Tasks};
-use crate::cron::wait::{Look, Watch};
+use crate::cron::wait::{Look, NAP, Watch};
 use crate::error::{Context, Error, ErrorKind, Result};
+use crate::registry::Registry;
+use crate::repo::holds::Hold;
 use crate::sys::streams::{Stream, wait_hangup};
 use crate::time::Time;
 use std::env;
@@ -15,22 +20,27 @@ use std::time::Duration;
 
 /// A new waiter leaves what is already due to the hook that runs beside it. Claude Code also ignores quick wakes.
 const WAITER_DELAY: Duration = Duration::from_secs(2);
-const LABEL: &str = "These prompts were scheduled with routines and are now due. Act on each.\n";
+const LABEL: &str = "These prompts were scheduled with routines and are now due.\n";
 /// Left free for what an agent puts around our text.
 const WRAPPING_BYTES: usize = 200;
 
 /// The scheduled prompts, and the due ones that one answer carries.
-pub struct Prompts {
+pub struct Prompts<'a> {
+    registered: &'a [RegistryPrompt],
     tasks: Tasks,
     batch: Option<Batch>,
+    /// What kept a due prompt of the registry from being claimed.
+    pub hold: Option<Hold>,
     /// Why some cannot be delivered.
     pub problems: Vec<String>,
 }
 
-impl Prompts {
-    pub fn read(call: &Call, now: Time) -> Prompts {
+impl<'a> Prompts<'a> {
+    /// The registry's prompts come from `checks`, which has read it already.
+    pub fn read(call: &Call, checks: Option<&'a Checks>, now: Time) -> Prompts<'a> {
+        let registered = checks.map_or(&[][..], Checks::prompts);
         let mut problems = Vec::new();
-        let tasks = Tasks::read(call.project, now).unwrap_or_else(|error| {
+        let tasks = Tasks::read(call.project, registered, now).unwrap_or_else(|error| {
             problems.push(undeliverable(&error));
             Tasks::default()
         });
@@ -38,8 +48,10 @@ impl Prompts {
             problems.push(format!("a scheduled prompt cannot fire: {cause}"));
         }
         Prompts {
+            registered,
             tasks,
             batch: None,
+            hold: None,
             problems,
         }
     }
@@ -51,8 +63,12 @@ impl Prompts {
         used: usize,
         now: Time,
     ) -> std::result::Result<(), String> {
-        match delivery::claim(call.project, &recipient(call, used), &self.tasks, now) {
-            Ok(batch) => self.batch = batch,
+        let recipient = recipient(call, used);
+        match delivery::claim(call.project, &recipient, self.registered, &self.tasks, now) {
+            Ok(claim) => {
+                self.batch = claim.batch;
+                self.hold = claim.hold;
+            }
             // Another hook is delivering them.
             Err(error) if error.kind() == ErrorKind::Busy => {}
             Err(error) => return Err(undeliverable(&error)),
@@ -82,7 +98,10 @@ fn undeliverable(error: &Error) -> String {
 fn recipient<'a>(call: &'a Call, used: usize) -> Recipient<'a> {
     let most_room = call.agent.max_bytes - WRAPPING_BYTES - LABEL.len();
     Recipient {
-        session: call.payload.session(),
+        asker: Asker {
+            session: call.payload.session(),
+            is_attended: (call.agent.is_attended)(call.payload),
+        },
         room: most_room - used,
         most_room,
         patience: PATIENCE,
@@ -98,7 +117,9 @@ pub fn wake(call: &Call) -> Result<bool> {
     if !(call.agent.is_attended)(call.payload) || cron::is_disabled() {
         return Ok(false);
     }
-    let tasks = Tasks::read(call.project, Time::now()?)?;
+    let now = Time::now()?;
+    let registered = Registry::prompts_of(call.project).unwrap_or_default();
+    let tasks = Tasks::read(call.project, &registered, now)?;
     if tasks.live.is_empty() {
         return Ok(false);
     }
@@ -111,17 +132,19 @@ pub fn wake(call: &Call) -> Result<bool> {
     );
     let token = session.become_waiter()?;
     let output = Stream::Error.file();
-    if tasks.next_claim(call.payload.session()).is_none() || wait_hangup(&output, WAITER_DELAY) {
+    // The agent does not wait for this hook, so it can afford to wait long for the lock.
+    let recipient = Recipient {
+        patience: store::PATIENCE,
+        ..recipient(call, 0)
+    };
+    let is_none_ours = tasks
+        .live
+        .iter()
+        .all(|live| right(&live.task, live.next, recipient.asker, now) == Right::Never);
+    if is_none_ours || wait_hangup(&output, WAITER_DELAY) {
         return Ok(false);
     }
-    // The agent does not wait for this hook, so it can afford to wait long for the lock.
-    let mut watch = Watch::new(
-        call.project,
-        Recipient {
-            patience: store::PATIENCE,
-            ..recipient(call, 0)
-        },
-    );
+    let mut watch = Watch::new(call.project, recipient, Registry::prompts_of);
     while session.is_waiter(&token) {
         match watch.look()? {
             Look::Due(batch) => {
@@ -133,7 +156,8 @@ pub fn wake(call: &Call) -> Result<bool> {
                 return Ok(true);
             }
             Look::NotYet(nap) if !wait_hangup(&output, nap) => {}
-            Look::NotYet(_) | Look::NoTask => break,
+            Look::Held(_) if !wait_hangup(&output, NAP) => {}
+            Look::NotYet(_) | Look::Held(_) | Look::NoTask => break,
         }
     }
     Ok(false)

@@ -75,7 +75,8 @@ pub fn answer(call: &Call, wait: Option<Duration>) -> Result<()> {
         worktree: &worktree,
         now,
     });
-    Situation { call, facts, turn }.respond(&remembered, now)
+    let prompts = Prompts::read(call, checks.as_ref(), now);
+    Situation { call, facts, turn }.respond(&remembered, prompts, now)
 }
 
 /// Runs the gates whose inputs changed during the turn, and names those that are still without a result.
@@ -111,10 +112,9 @@ fn run_gates(checks: &mut Checks, turn: &Turn, deadline: Instant) -> Vec<String>
 
 impl Situation<'_> {
     /// Decides, records and prints, in that order.
-    fn respond(&self, remembered: &Memory, now: Time) -> Result<()> {
+    fn respond(&self, remembered: &Memory, mut prompts: Prompts, now: Time) -> Result<()> {
         let call = self.call;
         let mut answer = self.decide(remembered);
-        let mut prompts = Prompts::read(call, now);
         if self.may_continue(&answer.memory) {
             // If they cannot be claimed, the next prompt says why.
             let _ = prompts.claim(call, answer.for_model.len(), now);

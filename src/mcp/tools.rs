@@ -115,7 +115,7 @@ pub const TOOLS: &[Tool] = &[
             optional(
                 "keep",
                 "boolean",
-                "A recurring task ends with its first fire after 7 days. true keeps it until it is deleted.",
+                "A recurring task ends with its first fire after 7 days, unless it fires less than twice a week. true keeps it until it is deleted.",
             ),
         ],
         effect: Effect::Adds,
@@ -267,8 +267,13 @@ fn cron_create(input: ToolInput) -> Result<String> {
 
 fn cron_list(input: ToolInput) -> Result<String> {
     let now = Time::now()?;
-    let tasks = Tasks::read(input.project, now)?;
-    Ok(escape_for_agent(&listing::text(&tasks, now)))
+    let prompts = Registry::prompts_of(input.project);
+    let tasks = Tasks::read_to_show(input.project, prompts.as_deref().unwrap_or_default(), now)?;
+    let mut list = listing::text(&tasks, now);
+    if let Err(error) = prompts {
+        list += &format!("\n{error}");
+    }
+    Ok(escape_for_agent(&list))
 }
 
 fn cron_delete(input: ToolInput) -> Result<String> {

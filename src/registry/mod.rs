@@ -8,6 +8,7 @@ mod validate;
 
 pub use routine::{Cadence, Routine};
 
+use crate::cron::registered::RegistryPrompt;
 use crate::error::{Context, Error, Result, refuse};
 use crate::repo::Project;
 use crate::sys::files;
@@ -36,6 +37,7 @@ pub struct Contents {
     /// How many routines run at once.
     pub jobs: usize,
     pub(crate) handoff: Option<Handoff>,
+    pub(crate) prompts: Vec<RegistryPrompt>,
 }
 
 /// What `check handoff` looks at.
@@ -92,6 +94,14 @@ impl Registry {
                 &bytes,
                 mistakes,
             ))),
+        }
+    }
+
+    /// The project's scheduled prompts, for callers that need nothing else of its registry.
+    pub(crate) fn prompts_of(project: &Project) -> Result<Vec<RegistryPrompt>> {
+        match Registry::load_if_present(project) {
+            Ok(registry) => Ok(registry.unwrap_or_default().0.prompts),
+            Err(error) => refuse!(File, "the registry's prompts cannot be read: {error}"),
         }
     }
 

@@ -2,6 +2,8 @@
 //!
 //! An unknown key in a routine is not one of them. It may come from a newer release, so it stops that routine alone.
 
+mod prompts;
+
 use super::guard::Policy;
 use super::{Cadence, Contents, Handoff, MAX_JOBS, Routine, fields};
 use crate::json::{self, Json, Mistake, quote};
@@ -10,7 +12,7 @@ use crate::text;
 use std::collections::HashSet;
 
 const MAX_ROUTINES: usize = 10_000;
-const TOP_KEYS: &[&str] = &["routines", "jobs", "policy", "handoff"];
+const TOP_KEYS: &[&str] = &["routines", "jobs", "policy", "handoff", "prompts"];
 const ROUTINE_KEYS: &[&str] = &[
     "name",
     "cadence",
@@ -97,6 +99,7 @@ impl<'a> Checker<'a> {
             routines,
             jobs: jobs.unwrap_or(1),
             handoff,
+            prompts: self.prompts(top),
         }
     }
 
@@ -234,7 +237,7 @@ impl<'a> Checker<'a> {
             gate,
             inputs,
             all_files,
-            unknown_keys: unknown_keys(entry),
+            unknown_keys: unknown_keys(entry, ROUTINE_KEYS),
         }
     }
 
@@ -348,17 +351,17 @@ fn slip_message(typed: &str, meant: &str) -> String {
     format!("unknown key {}; did you mean \"{meant}\"?", quote(typed))
 }
 
-fn unknown_keys(entry: &Json) -> Vec<String> {
+fn unknown_keys(entry: &Json, known: &[&str]) -> Vec<String> {
     let mut complaints = Vec::new();
     for key in entry.members().iter().map(|member| member.key.as_str()) {
         let is_note = ["comment", "description", "note"].contains(&key)
             || key.starts_with(['$', '_'])
             || key.starts_with("x-");
-        if is_note || ROUTINE_KEYS.contains(&key) || complaints.len() == 5 {
+        if is_note || known.contains(&key) || complaints.len() == 5 {
             continue;
         }
         let key = text::head(key, 60);
-        complaints.push(match text::nearest(key, ROUTINE_KEYS.iter().copied(), 1) {
+        complaints.push(match text::nearest(key, known.iter().copied(), 1) {
             Some(meant) => slip_message(key, meant),
             None => format!("unknown key {}; remove it, or upgrade routines", quote(key)),
         });

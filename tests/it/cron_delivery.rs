@@ -17,7 +17,8 @@ fn missed_fires_coalesce_into_one_envelope() {
     assert_eq!(poll(&repo, "2027-01-04T08:05:14"), "");
     assert_eq!(
         poll(&repo, "2027-01-04T08:20:10"),
-        "<cron-fire jobId=\"80000000\" cron=\"*/5 * * * *\" recurring=\"true\" coalescedCount=\"3\" stale=\"false\">\n\
+        "Scheduled at 2027-01-04T08:00:00+00:00 by a user or an agent of this clone.\n\
+         <cron-fire jobId=\"80000000\" cron=\"*/5 * * * *\" recurring=\"true\" coalescedCount=\"3\" stale=\"false\">\n\
          <prompt>\nlook & <see>\n</prompt>\n</cron-fire>\n"
     );
     has(
@@ -58,7 +59,11 @@ fn after_seven_days_the_last_fire_is_stale_and_has_the_whole_prompt() {
     );
     has(
         &poll(&repo, "2027-01-11T09:00:00"),
-        &["stale=\"true\">", &prompt],
+        &[
+            "This is its last fire, as recurring tasks expire after 7 days. Creating it again renews it",
+            "stale=\"true\">",
+            &prompt,
+        ],
     );
     assert!(repo.names_in(".git/routines/cron").is_empty());
 }
@@ -131,18 +136,116 @@ fn clock_changes_neither_repeat_nor_drop_fires() {
     );
 }
 
+/// The count of what each poll gets, or 0.
+fn counts<const N: usize>(repo: &Repo, times: [&str; N]) -> [u32; N] {
+    times.map(|time| {
+        let printed = poll(repo, &format!("2027-01-{time}:00"));
+        let count = printed.split("coalescedCount=\"").nth(1).unwrap_or("0");
+        count.split('"').next().unwrap().parse().unwrap()
+    })
+}
+
 #[test]
-fn a_clock_stepping_back_replays_nothing_and_a_wrong_one_silences_nothing() {
+fn a_wrong_clock_that_is_put_right_repeats_nothing_and_silences_nothing() {
+    let hourly = "0 * * * *";
+    for (cron, times, expected) in [
+        // A small step back.
+        (
+            hourly,
+            ["06T08:00", "06T07:59", "06T08:00", "06T08:59", "06T09:00"],
+            [48, 0, 0, 0, 1],
+        ),
+        // Three days ahead, and five hours ahead.
+        (
+            hourly,
+            ["05T04:00", "08T04:00", "05T04:30", "05T05:00", "05T07:00"],
+            [20, 72, 0, 1, 2],
+        ),
+        (
+            hourly,
+            ["05T04:00", "05T09:00", "05T04:30", "05T04:59", "05T05:00"],
+            [20, 5, 0, 0, 1],
+        ),
+        // Three days behind.
+        (
+            hourly,
+            ["09T04:00", "06T04:10", "06T04:20", "09T04:30", "09T05:00"],
+            [116, 0, 0, 0, 1],
+        ),
+        // Thursday's fire came on Tuesday, and does not come again.
+        (
+            "0 9 * * thu",
+            ["08T09:00", "05T09:00", "06T09:00", "07T09:00", "14T09:00"],
+            [1, 0, 0, 0, 1],
+        ),
+    ] {
+        let repo = Repo::new();
+        plant(&repo, "00000000", cron, "x", "");
+        assert_eq!(counts(&repo, times), expected, "{times:?}");
+    }
+}
+
+#[test]
+fn a_task_made_by_a_fast_clock_counts_from_when_it_is_put_right() {
+    for (when, expected) in [("--in 1h", [0, 1, 0]), ("@hourly", [0, 1, 1])] {
+        let repo = Repo::new();
+        repo.call(&format!("cron create {when} x"))
+            .at("2027-01-07T08:00:00Z")
+            .run();
+        assert_eq!(
+            counts(&repo, ["04T08:10", "04T09:10", "04T10:10"]),
+            expected,
+            "{when}"
+        );
+    }
+}
+
+#[test]
+fn a_weekly_task_outlives_seven_days() {
     let repo = Repo::new();
-    plant(&repo, "00000000", "0 * * * *", "x", r#", "keep": true"#);
-    has(
-        &poll(&repo, "2027-01-06T08:00:00"),
-        &["coalescedCount=\"48\""],
+    repo.call("cron create")
+        .args(["0 9 * * mon", "x"])
+        .at(CREATED)
+        .run();
+    assert_eq!(
+        counts(&repo, ["04T09:15", "11T09:15", "18T09:15", "25T09:15"]),
+        [1; 4]
     );
-    assert_eq!(poll(&repo, "2027-01-06T07:59:59"), "");
-    poll(&repo, "2037-01-01T00:00:00");
-    has(&poll(&repo, "2027-01-06T09:00:00"), &["<cron-fire"]);
-    assert_eq!(poll(&repo, "2027-01-06T09:00:01"), "");
+}
+
+#[test]
+fn a_task_keeps_the_zone_that_it_was_made_in() {
+    let repo = Repo::new();
+    let los_angeles = "PST8PDT,M3.2.0,M11.1.0";
+    repo.call("cron create")
+        .args(["30 21 * * *", "x"])
+        .env("TZ", los_angeles)
+        .at(CREATED)
+        .run();
+    assert_eq!(
+        counts(&repo, ["04T21:45", "05T05:45", "05T21:45"]),
+        [0, 1, 0]
+    );
+    let at_home = repo.call("cron poll").env("TZ", los_angeles);
+    assert_eq!(at_home.at("2027-01-05T22:00:00Z").run(), "");
+    has(
+        &repo.call("cron list").at("2027-01-05T22:00:00Z").run(),
+        &[
+            "nextFireAt: 2027-01-05T21:",
+            &format!("timeZone: {los_angeles}\n"),
+        ],
+    );
+    plant(
+        &repo,
+        "00000001",
+        "@daily",
+        "x",
+        r#", "timeZone": "No/Where""#,
+    );
+    has(
+        &repo.ok("cron list"),
+        &["its time zone \"No/Where\" is not installed here"],
+    );
 }
 
 #[test]
@@ -230,6 +333,7 @@ fn the_maker_then_the_last_receiver_has_first_call_for_ten_minutes() {
     }
     let repo = Repo::new();
     plant(&repo, "00000000", "0 * * * *", "x", r#", "owner": "maker""#);
+    assert_eq!(poll(&repo, "2027-01-04T09:00:00"), "");
     has(
         &repo.call("cron list").at("2027-01-04T09:01:00Z").run(),
         &["heldUntil: 2027-01-04T09:10:00"],

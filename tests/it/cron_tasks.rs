@@ -45,7 +45,15 @@ fn create_list_and_delete_speak_as_the_original_does() {
     assert_eq!(
         (stored.keys(), stored.at("createdAt")),
         (
-            vec!["cron", "prompt", "recurring", "id", "createdAt"],
+            vec![
+                "cron",
+                "prompt",
+                "recurring",
+                "id",
+                "createdAt",
+                "timeZone",
+                "worktree"
+            ],
             "1799049600000"
         )
     );
@@ -205,20 +213,30 @@ fn fifty_tasks_is_the_cap_for_each_pin_even_in_a_race() {
 }
 
 #[test]
-fn a_task_that_would_fire_only_once_points_to_keep() {
+fn create_says_when_a_task_expires() {
     let repo = Repo::new();
-    has(
-        &repo.call("cron create @monthly x").at(CREATED).run(),
-        &["--keep"],
+    let in_a_week = "2027-01-11T08:00:00.000+00:00\n";
+    let with_note = format!(
+        "{in_a_week}note: recurring tasks expire after 7 days, so this one will fire only once; \
+         create it with --keep (keep: true) to let it repeat\n"
     );
-    lacks(
-        &repo.call("cron create @monthly x --keep").at(CREATED).run(),
-        &["note"],
-    );
-    lacks(
-        &repo.call("cron create @daily x").at(CREATED).run(),
-        &["note"],
-    );
+    for (words, cron, expected) in [
+        ("", "@daily", in_a_week),
+        ("", "0 9 * * mon,thu", in_a_week),
+        ("", "0 * * 6 *", &with_note),
+        ("--keep", "@daily", "never\n"),
+        ("", "0 9 * * mon", "never\n"),
+        ("", "0 9 5,6 * *", "never\n"),
+        ("", "@monthly", "never\n"),
+    ] {
+        let create = repo.call(&format!("cron create {words}")).args([cron, "x"]);
+        let created = create.at(CREATED).run();
+        assert_eq!(
+            created.split_once("\nexpiresAt: ").unwrap().1,
+            expected,
+            "{cron}"
+        );
+    }
 }
 
 #[test]

@@ -6,6 +6,8 @@ mod command_line;
 mod confinement;
 mod cron_delivery;
 mod cron_expressions;
+mod cron_registry;
+mod cron_sessions;
 mod cron_tasks;
 mod doctor;
 mod due;
