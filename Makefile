@@ -29,7 +29,7 @@ bench:
 	$(BUILD) && $(call tools,bench) && sh scripts/bench/run.sh "$$binary" $(SECTIONS)
 
 stress:
-	$(BUILD) && python3 -B scripts/stress.py "$$binary"
+	$(BUILD) && python3 -B scripts/stress.py "$$binary" && python3 -B scripts/stress_prompts.py "$$binary"
 
 test-tools:
 	$(BUILD) && $(call tools,tools) && python3 -B scripts/real_tools.py "$$binary"
