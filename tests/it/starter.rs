@@ -86,6 +86,10 @@ fn a_script_that_rewrites_watches_or_installs_is_left_out_with_the_reason() {
             "`biome check --write` may rewrite files",
         ),
         (
+            r#""lint": "pnpm run /^lint:/", "lint:a": "black .""#,
+            "`black .` may rewrite files",
+        ),
+        (
             r#""lint": "sh tools/lint.sh""#,
             "`black .` may rewrite files",
         ),
@@ -203,7 +207,7 @@ fn a_makefile_or_justfile_is_enough_and_finding_nothing_is_said() {
         "."
     );
 
-    let recipes = "flags := '--fix'\nlint:\n  ruff check {{ flags }}\ntest *more:\n  pytest {{more}}\ncheck file:\n  true\n";
+    let recipes = "flags := '--fix'\nlint:\n  ruff check {{ flags }}\ntest *more='-x tests':\n  pytest {{more}}\ncheck file:\n  true\n";
     assert_eq!(
         account(&project(&[("justfile", recipes)])),
         [
@@ -275,6 +279,10 @@ fn the_projects_own_commands_come_first_and_nothing_is_stricter() {
             "[testenv]\ncommands = mypy pkg tests deploy {posargs}\n"
         ),
         ["chose mypy: `{python} -m mypy pkg tests ./deploy`"]
+    );
+    assert_eq!(
+        python("Makefile", "lint:\n\tflake8\n"),
+        ["chose make-lint: `make lint`"]
     );
     assert_eq!(
         python("README.md", ""),

@@ -78,7 +78,6 @@ fn is_left_to_workspace(project: &Project, projects: &[Project], checks: &[Check
 }
 
 fn add_tasks<'a>(projects: &[Project], project: &'a Project, checks: &mut Vec<Check<'a>>) {
-    let tasks = tasks::read(&project.folder, project.kind);
     let manager = project.manager;
     let verb = if project.kind == Kind::Node {
         "run"
@@ -87,7 +86,7 @@ fn add_tasks<'a>(projects: &[Project], project: &'a Project, checks: &mut Vec<Ch
     };
     for (purpose, names) in TASK_NAMES {
         for name in names.split(' ') {
-            if !tasks.iter().any(|task| task.name == name) {
+            if tasks::named(&project.folder, project.kind, name).is_empty() {
                 continue;
             }
             let trail = follow::task(projects, project, name);
@@ -132,9 +131,12 @@ fn add_tools<'a>(project: &'a Project, checks: &mut Vec<Check<'a>>) {
 
 /// Whether `check` runs `tool`, or is how the project does the tool's job.
 fn replaces(check: &Check, project: &Project, tool: &tools::Tool) -> bool {
+    // A tool that the project's `lint` does not run may well fail, whatever settings are left for it.
+    let is_same_purpose =
+        check.purpose == tool.purpose || (check.purpose == Lint && tool.purpose != Test);
     let has_same_job = check.project.folder == project.folder
         && matches!(check.project.kind, Kind::Make | Kind::Just)
-        && check.purpose == tool.purpose;
+        && is_same_purpose;
     let runs_it = |(folder, command): &(String, String)| {
         *folder == project.folder.path && command.starts_with(tool.start)
     };

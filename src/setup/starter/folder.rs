@@ -51,7 +51,7 @@ impl<'a> Folder<'a> {
 
     /// The first of `names`, which spaces part, that is here.
     pub fn first_of<'n>(&self, names: &'n str) -> Option<&'n str> {
-        names.split_whitespace().find(|name| self.has(name))
+        names.split_ascii_whitespace().find(|name| self.has(name))
     }
 
     pub fn ignores(&self, name: &str) -> bool {
@@ -61,7 +61,7 @@ impl<'a> Folder<'a> {
     /// The text of all of `names`, which spaces part.
     pub fn texts(&self, names: &str) -> String {
         let mut texts = String::new();
-        for name in names.split_whitespace() {
+        for name in names.split_ascii_whitespace() {
             texts += &self.text(name);
             texts.push('\n');
         }

@@ -15,7 +15,7 @@ const SHOWN_BYTES: usize = 60;
 /// They run several scripts of a package, each named by an argument.
 const SCRIPT_RUNNERS: &str = "npm-run-all npm-run-all2 run-s run-p";
 /// With one of these words, a script's name stands for those of other packages.
-const ACROSS_PACKAGES: &str = "turbo lerna nx -r --recursive --filter -F -C --dir --cwd --prefix -w -ws \
+const ACROSS_PACKAGES: &str = "turbo lerna nx -r --recursive --filter -F -C --dir --cwd --prefix -ws \
     --workspace --workspaces workspace workspaces";
 
 /// What a task was found to do.
@@ -67,29 +67,16 @@ impl Follower<'_> {
         self.steps <= MAX_STEPS
     }
 
-    /// Says whether there is such a task. `name` may end in `*`.
+    /// Says whether there is such a task.
     fn task(&mut self, folder: &Folder, kind: Kind, name: &str, arguments: &[String]) -> bool {
         if !self.may_go_on() {
             return true;
         }
-        let mut is_found = false;
-        for task in tasks::read(folder, kind) {
-            let is_meant = match name.split_once('*') {
-                Some((start, _)) => task.name.starts_with(start),
-                None => task.name == name,
-            };
-            if !is_meant {
-                continue;
-            }
-            is_found = true;
+        let tasks = tasks::named(folder, kind, name);
+        for task in &tasks {
             self.trail
                 .tasks
-                .push((folder.path.clone(), kind, task.name));
-            for need in task.needs {
-                if !self.task(folder, kind, &need, &[]) {
-                    self.doubt(&[need]);
-                }
-            }
+                .push((folder.path.clone(), kind, task.name.clone()));
             if kind == Kind::Node {
                 self.script(folder, &format!("{} {}", task.script, arguments.join(" ")));
             } else {
@@ -98,8 +85,13 @@ impl Follower<'_> {
                     self.script(folder, line);
                 }
             }
+            for need in &task.needs {
+                if !self.task(folder, kind, need, &[]) {
+                    self.doubt(std::slice::from_ref(need));
+                }
+            }
         }
-        is_found
+        !tasks.is_empty()
     }
 
     fn script(&mut self, folder: &Folder, script: &str) {
@@ -137,7 +129,7 @@ impl Follower<'_> {
             [] => ("true", command),
         };
         let program = base_name(path);
-        if is_among(program, "echo printf") {
+        if is_among(path, "echo printf test [ [[") {
             return;
         }
         let hazard = hazards::in_flags(whole)
@@ -192,60 +184,71 @@ impl Follower<'_> {
 
     /// `npm run lint -- -w`, `yarn eslint .` or `pnpm -r test`.
     fn package_call(&mut self, folder: &Folder, command: &[String]) {
-        let own_words = command
-            .split(|word| word == "--")
-            .next()
-            .unwrap_or_default();
-        let is_across =
-            |word: &String| is_among(word.split('=').next().unwrap_or_default(), ACROSS_PACKAGES);
-        if own_words.iter().any(is_across) {
+        let mut rest = &command[1..];
+        while rest
+            .first()
+            .is_some_and(|word| word.starts_with('-') || is_among(word, "run run-script"))
+        {
+            rest = &rest[1..];
+        }
+        let [name, arguments @ ..] = rest else {
+            return self.doubt(command);
+        };
+        if is_across_packages(command) {
             self.doubt(command);
             for project in self.projects {
                 if project.kind == Kind::Node && project.folder != *folder {
-                    for name in &own_words[1..] {
+                    for name in rest {
                         self.task(&project.folder, Kind::Node, name, &[]);
                     }
                 }
             }
-        }
-        let is_name =
-            |word: &String| !word.starts_with('-') && !is_among(word, "run run-script exec");
-        let rest = match command[1..].iter().position(is_name) {
-            Some(at) => &command[at + 1..],
-            None => return self.doubt(command),
-        };
-        if own_words.iter().any(is_across) && is_among(&rest[0], "test lint check build typecheck")
-        {
             return;
         }
-        if has_any(own_words, "exec") || !self.task(folder, Kind::Node, &rest[0], &rest[1..]) {
+        // pnpm takes a pattern, as in `pnpm run /^test:/`.
+        let name = match name.strip_prefix("/^") {
+            Some(pattern) => pattern.replace(".*", "*").replace('/', "*"),
+            None => name.clone(),
+        };
+        if !self.task(folder, Kind::Node, &name, arguments) {
             self.command(folder, rest);
         }
     }
 
     /// A shell script is read. Any other program is unknown, and may run its arguments.
     fn other(&mut self, folder: &Folder, command: &[String]) {
-        let text = folder.text(&command[0]);
+        let program = &command[0];
+        let arguments = &command[1..];
+        if is_among(program, "sh bash concurrently") && !arguments.is_empty() {
+            for argument in arguments {
+                self.script(folder, &argument.replace("npm:", "npm run "));
+            }
+            return;
+        }
+        let text = folder.text(program);
         let first_line = text.lines().next().unwrap_or_default();
         let is_shell_script = (first_line.starts_with("#!") && first_line.contains("sh"))
-            || (command[0].ends_with(".sh") && !text.is_empty());
-        if is_shell_script && command.len() == 1 {
-            return self.script(folder, &text);
-        }
-        if command.len() == 1 || !is_among(&command[0], "sh bash concurrently") {
-            self.doubt(command);
-        }
+            || (program.ends_with(".sh") && !text.is_empty());
         if is_shell_script {
             self.script(folder, &text);
         }
-        if is_among(&command[0], "sh bash concurrently") {
-            for argument in command[1..].iter().filter(|word| !word.starts_with('-')) {
-                self.script(folder, &argument.replace("npm:", "npm run "));
-            }
-        } else if command.len() > 1 {
-            self.command(folder, &command[1..]);
+        if !is_shell_script || !arguments.is_empty() {
+            self.doubt(command);
+            self.command(folder, arguments);
         }
     }
+}
+
+fn is_across_packages(command: &[String]) -> bool {
+    // Yarn and Bun hand `-w` to the script.
+    let is_npm = command[0].ends_with("npm");
+    for word in command.iter().take_while(|word| *word != "--") {
+        let flag = word.split('=').next().unwrap_or_default();
+        if is_among(flag, ACROSS_PACKAGES) || (is_npm && flag == "-w") {
+            return true;
+        }
+    }
+    false
 }
 
 /// What a tool does because of the project's settings, whatever its arguments say.

@@ -30,11 +30,11 @@ const FLAGS: [(Hazard, &str); 4] = [
         Rewrites,
         "--fix --fix-only --write --apply --in-place --autofix --autocorrect --bless -update --update \
          --updateSnapshot --update-snapshot --update-snapshots --snapshot-update --test-update-snapshots \
-         --inline-snapshot --force-regen",
+         --inline-snapshot --force-regen --snapshot --add-noqa overwrite",
     ),
     (Watches, "--watch --watchAll --looponfail --ui"),
     (Browser, "--browser --browsers --headed --headless"),
-    (Network, "--with"),
+    (Network, "--with --install-types"),
 ];
 
 /// Programs, and the arguments with which they are a hazard. With none listed, they always are.
@@ -76,7 +76,7 @@ const PROGRAMS: [(Hazard, &str, &str); 14] = [
     (Browser, "ng", "test e2e"),
     (
         Network,
-        "curl wget docker docker-compose tox nox hatch uvx pipx pnpx pip-audit govulncheck",
+        "curl wget docker docker-compose tox nox hatch uvx pipx pnpx aud pip-audit govulncheck",
         "",
     ),
     (
@@ -101,7 +101,7 @@ const CHECKERS: [(&str, &str); 5] = [
         "eslint oxlint prettier stylelint markdownlint markdownlint-cli2 standard xo svelte-check tsd knip publint \
          jest vitest mocha ava tap tape uvu jasmine pytest unittest ruff mypy pyright flake8 pylint black isort \
          codespell typos rustfmt oxfmt gofmt gofumpt goimports staticcheck shellcheck shfmt yamllint \
-         cd cat diff exit false true fi done for grep head tail ls set export test wc which [ [[",
+         cd cat diff exit false true fi done for grep head tail ls set export wc which",
         "",
     ),
     ("cargo go", "test nextest check clippy vet fmt build list"),
@@ -113,6 +113,13 @@ const CHECKERS: [(&str, &str); 5] = [
 /// The hazard in a flag anywhere in `command`, also as a variable's value.
 pub fn in_flags(command: &[String]) -> Option<Hazard> {
     for word in command.iter().filter(|word| !word.ends_with("=false")) {
+        // Such as `UPDATE_SNAPSHOTS=1`.
+        if word
+            .split_once('=')
+            .is_some_and(|(name, _)| name.contains("UPDATE"))
+        {
+            return Some(Rewrites);
+        }
         for (hazard, flags) in FLAGS {
             if word.split(['=', ' ']).any(|part| is_among(part, flags)) {
                 return Some(hazard);
@@ -123,6 +130,11 @@ pub fn in_flags(command: &[String]) -> Option<Hazard> {
 }
 
 pub fn of_program(program: &str, arguments: &[String]) -> Option<Hazard> {
+    // In `npm run ci`, the words name a script and its arguments.
+    if is_among(program, "npm pnpm yarn bun") && arguments.first().is_some_and(|word| word == "run")
+    {
+        return None;
+    }
     for (hazard, programs, triggers) in PROGRAMS {
         if applies(programs, triggers, program, arguments) {
             return Some(hazard);
@@ -196,6 +208,8 @@ mod tests {
             ("tsc", None, false),
             ("playwright test", Some(Browser), false),
             ("uv sync", Some(Network), false),
+            ("npm run ci", None, false),
+            ("INSTA_UPDATE=always cargo test", Some(Rewrites), false),
         ] {
             let command = words(text);
             let found = in_flags(&command).or(of_program(&command[0], &command[1..]));

@@ -6,15 +6,15 @@ const LEADERS: &str = "if then elif else while do ! { } env exec time command xa
 /// These lead up to it with `run`.
 const ENVIRONMENTS: &str = "uv poetry pdm pipenv coverage";
 /// Flags of either whose value is the next word.
-const FLAGS_WITH_VALUE: &str = "--group --extra --python --reporter --source -W -X";
+const FLAGS_WITH_VALUE: &str = "--group --extra --python -p --reporter --source -W -X";
 
 /// Whether `word` is in `list`, which spaces part.
 pub fn is_among(word: &str, list: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
+    list.split_ascii_whitespace().any(|listed| listed == word)
 }
 
 pub fn words(text: &str) -> Vec<String> {
-    text.split_whitespace().map(String::from).collect()
+    text.split_ascii_whitespace().map(String::from).collect()
 }
 
 /// The simple commands of `script`, without quotes and comments. `>` is a word of its own.

@@ -5,7 +5,7 @@
 
 use super::folder::Folder;
 use super::projects::{JUSTFILES, Kind, MAKEFILES};
-use super::shell::{is_among, words};
+use super::shell::{self, is_among, words};
 
 /// How deep variables may refer to each other.
 const MAX_EXPANSIONS: usize = 5;
@@ -18,20 +18,19 @@ pub struct Task {
     pub script: String,
 }
 
-pub fn read(folder: &Folder, kind: Kind) -> Vec<Task> {
-    let names = match kind {
-        Kind::Node => return scripts(folder),
+/// The tasks called `wanted`, in which `*` stands for any ending. A target with several rules gives several.
+pub fn named(folder: &Folder, kind: Kind, wanted: &str) -> Vec<Task> {
+    let files = match kind {
+        Kind::Node => return scripts(folder, wanted),
         Kind::Make => MAKEFILES,
         Kind::Just => JUSTFILES,
         Kind::Cargo | Kind::Python | Kind::Go => return Vec::new(),
     };
-    recipes(
-        &folder.texts(folder.first_of(names).unwrap_or_default()),
-        kind,
-    )
+    let text = folder.texts(folder.first_of(files).unwrap_or_default());
+    recipes(&text, kind, wanted)
 }
 
-fn scripts(folder: &Folder) -> Vec<Task> {
+fn scripts(folder: &Folder, wanted: &str) -> Vec<Task> {
     let package = folder.package_json();
     let mut tasks = Vec::new();
     let Some(scripts) = package.get("scripts") else {
@@ -39,14 +38,15 @@ fn scripts(folder: &Folder) -> Vec<Task> {
     };
     for member in scripts.members() {
         let name = member.key.clone();
-        let mut needs = words(&format!("pre{name} post{name}"));
-        needs.retain(|need| scripts.get(need).is_some());
-        let script = member.json.as_str().unwrap_or_default().into();
-        // This is what `npm init` leaves.
-        if !scripts
-            .text(&name)
-            .is_some_and(|text| text.contains("no test specified"))
-        {
+        let script = String::from(member.json.as_str().unwrap_or_default());
+        let is_wanted = match wanted.split_once('*') {
+            Some((start, _)) => name.starts_with(start),
+            None => name == wanted,
+        };
+        // That is what `npm init` leaves.
+        if is_wanted && !script.contains("no test specified") {
+            let mut needs = words(&format!("pre{name} post{name}"));
+            needs.retain(|need| scripts.get(need).is_some());
             tasks.push(Task {
                 name,
                 needs,
@@ -57,8 +57,7 @@ fn scripts(folder: &Folder) -> Vec<Task> {
     tasks
 }
 
-/// A target with several rules gives several tasks of one name.
-fn recipes(text: &str, kind: Kind) -> Vec<Task> {
+fn recipes(text: &str, kind: Kind, wanted: &str) -> Vec<Task> {
     let text = text.replace("\r\n", "\n").replace("\\\n", " ");
     let mut variables = Variables::default();
     variables.add("MAKE", "make");
@@ -87,26 +86,25 @@ fn recipes(text: &str, kind: Kind) -> Vec<Task> {
 
     let mut tasks = Vec::new();
     for (head, needs, script) in rules {
-        let mut names = words(&variables.expand(head.trim_start_matches('@')));
-        let mut script = variables.expand(&script);
-        if kind == Kind::Just {
-            let Some(parameters) = defaults_of(names.get(1..).unwrap_or_default()) else {
-                continue;
-            };
-            script = parameters.expand(&script);
-            names.truncate(1);
+        let head = variables.expand(head.trim_start_matches('@'));
+        let (names, parameters) = match kind {
+            Kind::Just => head.split_once(' ').unwrap_or((&head, "")),
+            _ => (head.as_str(), ""),
+        };
+        if !is_among(wanted, names) {
+            continue;
         }
-        // Another file may add to any rule.
-        script += included;
+        let Some(parameters) = defaults_of(parameters) else {
+            continue;
+        };
         let mut needs = words(&variables.expand(needs));
         needs.retain(|need| !is_among(need, ": | &&"));
-        for name in names {
-            tasks.push(Task {
-                name,
-                needs: needs.clone(),
-                script: script.clone(),
-            });
-        }
+        tasks.push(Task {
+            name: wanted.into(),
+            needs,
+            // Another file may add to any rule.
+            script: parameters.expand(&variables.expand(&script)) + included,
+        });
     }
     tasks
 }
@@ -121,15 +119,15 @@ fn assignment(line: &str, kind: Kind) -> Option<(&str, &str)> {
     };
     let name = left
         .trim_end_matches([':', '?', '+', '!'])
-        .split_whitespace()
+        .split_ascii_whitespace()
         .last()?;
     Some((name, value))
 }
 
 /// What a recipe's parameters stand for when it gets no arguments; `None` if it needs some.
-fn defaults_of(parameters: &[String]) -> Option<Variables> {
+fn defaults_of(parameters: &str) -> Option<Variables> {
     let mut defaults = Variables::default();
-    for parameter in parameters {
+    for parameter in shell::commands(parameters).pop().unwrap_or_default() {
         let (name, value) = match parameter.split_once('=') {
             Some(pair) => pair,
             None => (parameter.strip_prefix('*')?, ""),
@@ -155,6 +153,9 @@ impl Variables {
     fn expand(&self, text: &str) -> String {
         let mut text = text.replace("{{ ", "{{").replace(" }}", "}}");
         for _ in 0..MAX_EXPANSIONS {
+            if !text.contains('$') && !text.contains('{') {
+                break;
+            }
             for (name, value) in &self.0 {
                 if text.len() > MAX_TEXT_BYTES || !text.contains(name.as_str()) {
                     continue;
