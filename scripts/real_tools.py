@@ -58,7 +58,7 @@ RUST = Project(
         "clippy": ("cargo clippy -- -D warnings", "Finished"),
         "test": ("cargo test", "1 passed"),
     },
-    starter={"cargo-fmt", "cargo-clippy", "cargo-test"},
+    starter={"cargo-test"},
     faults={
         "format": Fault("fmt", "n * 2", "n*2", "Diff in"),
         "lint": Fault("clippy", "n * 2", "return n * 2;", "needless_return"),
@@ -138,7 +138,7 @@ GO = Project(
         "vet": ("go vet ./...", ""),
         "test": ("go test -count=1 ./...", "ok"),
     },
-    starter={"go-vet", "go-test"},
+    starter={"go-test"},
     faults={
         "format": Fault("gofmt", "n * 2", "n*2", "demo.go"),
         "lint": Fault("vet", "\treturn", "\tn = n\n\treturn", "self-assignment"),
