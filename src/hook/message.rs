@@ -21,7 +21,7 @@ const NOTICE_BYTES: usize = 300;
 /// Problems and skips together, so that they leave room for findings.
 const ALL_NOTICES_BYTES: usize = 650;
 const NAME_LIST_BYTES: usize = 100;
-const GIST_BYTES: usize = 120;
+const GIST_BYTES: usize = 140;
 
 /// What a message needs beside the news.
 pub struct Setting<'a> {

@@ -7,7 +7,7 @@ use crate::text::{self, name_list, one_line};
 
 pub const MAX_BYTES: usize = 2000;
 const NAME_LIST_BYTES: usize = 240;
-const LINE_CHARACTERS: usize = 160;
+const GIST_BYTES: usize = 160;
 const PROBLEM_BYTES: usize = 240;
 /// Left free for the count of the lines that did not fit.
 const COUNT_BYTES: usize = "\n  and 10000 more\n".len();
@@ -36,7 +36,7 @@ pub fn text(overview: &Overview) -> String {
             }
         }
         line += ". ";
-        line.extend(gist(finding, LINE_CHARACTERS).chars().take(LINE_CHARACTERS));
+        line += &gist(finding, GIST_BYTES);
         if brief.len() + line.len() > MAX_BYTES - COUNT_BYTES {
             return format!("{brief}\n  and {} more", total - shown);
         }

@@ -2,6 +2,7 @@
 
 pub mod brief;
 pub mod detail;
+mod gist;
 pub mod github;
 pub mod overview;
 pub mod screen;
@@ -9,11 +10,11 @@ pub mod status_json;
 pub mod summary;
 pub mod table;
 
-use crate::results::outcome::{Outcome, Status};
-use crate::text::{head, one_line, visible};
-use std::path::Path;
+pub use gist::gist;
 
-const GIST_LINES: usize = 3;
+use crate::results::outcome::{Outcome, Status};
+use crate::text::{one_line, visible};
+use std::path::Path;
 
 /// A status's name, in colour or not.
 pub type Painter = fn(Status) -> String;
@@ -49,23 +50,6 @@ pub fn section(name: &str, outcome: &Outcome, output: &str, paint: Painter) -> S
         paint(outcome.status),
         visible(output)
     )
-}
-
-/// What broke, on one line of about `bytes`. Empty if only the note can say.
-pub fn gist(finding: &Outcome, bytes: usize) -> String {
-    if !finding.would_change.is_empty() {
-        return one_line(head(&finding.note, bytes));
-    }
-    let excerpt = finding.failure.text(bytes);
-    let best = finding.failure.headline();
-    let lines: Vec<_> = excerpt.lines().map(str::trim_start).collect();
-    // The best line may only name a file or a test, with the error below it.
-    let first = lines.iter().position(|line| *line == best).unwrap_or(0);
-    let mut parts = Vec::new();
-    for line in lines.iter().skip(first).take(GIST_LINES) {
-        parts.push(line.split_whitespace().collect::<Vec<_>>().join(" "));
-    }
-    one_line(&parts.join(" | "))
 }
 
 /// The last line of a run whose state is in `folder`.

@@ -10,7 +10,7 @@ use crate::time::{DAY, HOUR, MINUTE, Time};
 
 const EXCERPT_BYTES: usize = 1000;
 /// Less than this would not say what broke, however full the screen is.
-const LEAST_EXCERPT_BYTES: usize = 160;
+const LEAST_EXCERPT_BYTES: usize = 80;
 const HINT: &str = "`routines status NAME` shows more of one.\n";
 
 pub struct Screen {
@@ -47,7 +47,7 @@ fn excerpt(row: &Row, finding: &Outcome, rows: usize, screen: &Screen) -> String
         && budget > LEAST_EXCERPT_BYTES
         && !finding.excerpt().is_empty()
     {
-        budget -= 40;
+        budget -= 20;
         shown = finding.failure.text(budget);
     }
     section(row.name(), finding, &shown, screen.paint) + "\n"

@@ -131,11 +131,9 @@ impl Failure {
         self.render(budget, true)
     }
 
-    /// The one best line.
-    pub fn headline(&self) -> &str {
-        self.quotes
-            .first()
-            .map_or("", |quote| quote.text.trim_start())
+    /// The lines that are worth showing, best first.
+    pub fn best_lines(&self) -> impl Iterator<Item = &str> {
+        self.quotes.iter().map(|quote| quote.text.trim())
     }
 
     pub fn to_json(&self) -> Json {
