@@ -98,6 +98,21 @@ fn ordinary_work_holds_nothing() {
 }
 
 #[test]
+fn the_mcp_tool_is_held_with_a_name_or_without() {
+    let repo = team();
+    git(
+        &repo,
+        "git fetch -q origin pull/7/head:pr; git checkout -q pr",
+    );
+    let mut client = crate::mcp::Client::new(&repo);
+    for arguments in ["{}", r#"{"name": "a"}"#] {
+        let (failed, text) = client.tool("RoutinesRun", arguments);
+        assert!(failed && text.contains("checks are held"), "{text}");
+    }
+    assert_eq!(repo.read("../out/ran"), "ran\n");
+}
+
+#[test]
 fn a_forks_commits_are_held_however_they_arrive() {
     for script in [
         "git fetch -q origin pull/7/head:pr; git checkout -q pr",

@@ -7,13 +7,13 @@ use std::process::{Child, ChildStdout, Stdio};
 
 const META: &str = r#""_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}"#;
 
-struct Client {
+pub struct Client {
     server: Child,
     answers: BufReader<ChildStdout>,
 }
 
 impl Client {
-    fn new(repo: &Repo) -> Client {
+    pub fn new(repo: &Repo) -> Client {
         Client::of(repo.call("mcp"))
     }
 
@@ -44,7 +44,7 @@ impl Client {
         self.receive()
     }
 
-    fn tool(&mut self, name: &str, arguments: &str) -> (bool, String) {
+    pub fn tool(&mut self, name: &str, arguments: &str) -> (bool, String) {
         let answer = self.ask(&tool_call(1, name, arguments));
         (
             answer.at("result/isError") == "true",
