@@ -138,6 +138,9 @@ impl<'a> Schedule<'a> {
         for routine in &interrupted {
             (self.ledger.tell)(Event::Interrupted(routine));
         }
+        let signal = self.signals.and_then(Signals::stop_request);
+        // A signal to our process group also kills a supervisor that has yet to leave it. That is no error.
+        let scheduled = if signal.is_some() { Ok(()) } else { scheduled };
         let ended = saved.and_then(|summary| scheduled.map(|()| summary));
         match &ended {
             Ok(_) => self.run.lock.clear(),
@@ -154,7 +157,7 @@ impl<'a> Schedule<'a> {
         Ok(Ended {
             summary: ended?,
             state: self.ledger.state,
-            signal: self.signals.and_then(Signals::stop_request),
+            signal,
         })
     }
 
@@ -361,6 +364,7 @@ impl<'a> Schedule<'a> {
     fn finish(&mut self, started: Started, execution: Execution) {
         let routine = self.routine(started.index);
         let output = execution.output.clone();
+        let writes = execution.writes.clone().unwrap_or_default();
         let has_run = !matches!(execution.exit, Exit::NotStarted(_));
         let entry = self.ledger.state.entry(&routine.name);
         let mut outcome = launch::judge(routine, entry, self.run.project, &self.removed, execution);
@@ -371,6 +375,8 @@ impl<'a> Schedule<'a> {
         }
         self.files
             .stamp(routine, &self.ledger.state, &started.before, &mut outcome);
+        // After the stamp, which would take this for an edit during the run.
+        sandbox::outdate_caches(self.run.project.root(), &writes.would_change);
         self.ledger.record(routine, outcome, &output);
     }
 

@@ -10,7 +10,7 @@ use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 pub struct Copies {
     folder: PathBuf,
@@ -104,6 +104,20 @@ impl Copies {
         };
         self.by_original.insert(original.into(), copy);
         Ok(path)
+    }
+}
+
+/// Moves the time of each file on by a microsecond. `paths` are from `root`.
+///
+/// A formatter that has written our copy may note in its cache that the real file, by its time, is in order. Ruff
+/// would then pass it over from now on, even by hand.
+pub fn outdate_caches(root: &Path, paths: &[String]) {
+    for path in paths {
+        if let Ok(file) = files::private().read(true).open(root.join(path))
+            && let Ok(modified) = file.metadata().and_then(|about| about.modified())
+        {
+            let _ = file.set_modified(modified + Duration::from_micros(1));
+        }
     }
 }
 

@@ -10,6 +10,7 @@ pub mod scratch;
 pub mod variables;
 pub mod writes;
 
+pub use copies::outdate_caches;
 pub use new_files::prune_removed;
 pub use places::{Places, make_folders};
 mod masking;

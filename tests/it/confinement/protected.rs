@@ -146,6 +146,17 @@ fn a_routine_that_fails_on_reading_the_real_file_back_is_told_why() {
 }
 
 #[test]
+fn a_formatters_cache_does_not_hide_the_file_from_its_next_run() {
+    as_each_user(|repo| {
+        let script = "stat -c %y src/kept | cmp -s - build/cache || echo x > src/kept; stat -c %y src/kept > build/cache";
+        for _ in 0..2 {
+            expect_verdicts(repo, &[(script, KEPT)]);
+            assert_eq!(repo.row("try-0").at("current"), "true");
+        }
+    });
+}
+
+#[test]
 fn without_an_answer_from_git_every_existing_file_is_protected() {
     as_each_user(|repo| {
         let git = "#!/bin/sh\ncase \"$*\" in *check-ignore*) exit 128;; esac\nPATH=${PATH#*:} exec git \"$@\"\n";
