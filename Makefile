@@ -20,7 +20,7 @@ lint:
 	cargo clippy --locked --release $(addprefix --target ,$(TARGETS)) -- -D warnings
 	$(call tools,lint) && shellcheck .ci/run $$(git ls-files '*.sh') && actionlint \
 		&& ruff check --no-cache scripts && ruff format --no-cache --check scripts \
-		&& for folder in scripts scripts/bench scripts/agents; do mypy --strict --cache-dir target/mypy $$folder/*.py || exit; done
+		&& for folder in scripts scripts/real_tools scripts/bench scripts/agents; do mypy --strict --cache-dir target/mypy $$folder/*.py || exit; done
 
 dist:
 	sh scripts/dist.sh $(TARGETS)
@@ -32,7 +32,7 @@ stress:
 	$(BUILD) && python3 -B scripts/stress.py "$$binary" && python3 -B scripts/stress_prompts.py "$$binary"
 
 test-tools:
-	$(BUILD) && $(call tools,tools) && python3 -B scripts/real_tools.py "$$binary"
+	$(BUILD) && $(call tools,tools) && PYTHONPATH=scripts python3 -B -m real_tools "$$binary" $(PROJECTS)
 
 test-agents:
 	$(BUILD) && sh scripts/agents/run.sh "$$binary"

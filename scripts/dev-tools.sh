@@ -2,6 +2,7 @@
 # Installs the linters, peers and toolchains that the targets beyond `make test` use, unless they are already there,
 # and prints the folders to put on PATH: dev-tools.sh GROUP...
 set -eu
+pins=$(cd "$(dirname "$0")/real_tools" && pwd)
 tools=${ROUTINES_DEV_TOOLS:-$HOME/.cache/routines-tools}
 mkdir -p "$tools"
 cd "$tools"
@@ -23,8 +24,8 @@ from_pypi() { # PROGRAM PACKAGE...
   venv/bin/pip install -q "$@"
 }
 
-from_conda() { # PROGRAM
-  has "$1" && return
+from_conda() { # PROGRAM[=VERSION]
+  has "${1%=*}" && return
   micromamba "$(if [ -d conda ]; then echo install; else echo create; fi)" -q -y -p "$tools/conda" -c conda-forge "$1"
 }
 
@@ -35,6 +36,25 @@ from_npm() { # PROGRAM PACKAGE
   mkdir -p bin
   ln -sf "$(find "$tools/npm/node_modules" -type f -path "*linux-*/bin/$1")" "bin/$1"
 }
+
+# What scripts/real_tools tries. It is installed again when a pin changes.
+pinned_tools() (
+  wanted=$(cat "$pins/requirements.txt" "$pins/package.json" "$pins/jest.json" | cksum)
+  [ "$(cat pinned/installed 2>/dev/null)" = "$wanted" ] && return
+  rm -rf pinned
+  mkdir -p pinned/npm pinned/pnpm pinned/bun
+  cd pinned
+  python3 -m venv venv
+  venv/bin/pip install -q -r "$pins/requirements.txt"
+  cp "$pins/package.json" npm
+  cp "$pins/jest.json" pnpm/package.json
+  cp "$pins/jest.json" bun/package.json
+  (cd npm && npm install --silent --no-audit --no-fund)
+  PATH=$PWD/npm/node_modules/.bin:$PATH
+  (cd pnpm && pnpm install --silent --store-dir ../pnpm-store)
+  (cd bun && BUN_CONFIG_REGISTRY=$(npm config get registry) bun install --silent --cache-dir ../bun-cache)
+  echo "$wanted" >installed
+)
 
 for group in "$@"; do
   case $group in
@@ -54,11 +74,11 @@ for group in "$@"; do
       from_conda actionlint
       ;;
     tools)
-      from_pypi ruff ruff
-      from_pypi mypy mypy
-      from_pypi coverage pytest pytest-cov
       from_debian npm npm
-      from_conda go
+      from_debian cc gcc
+      from_debian git-lfs git-lfs
+      from_conda go=1.26.3
+      pinned_tools
       ;;
     bench)
       [ -x /usr/bin/time ] || from_debian /usr/bin/time time
