@@ -1,4 +1,4 @@
-"""Stresses a built binary with stampedes, signals and floods of output. Linux only.
+"""Stresses a built binary with stampedes, signals, edits from outside and floods of output. Linux only.
 
 The seed fixes the mix of starts and the signals' delays; the kernel's scheduling still varies.
 """
@@ -17,6 +17,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from outside_edits import outside_edits
 
 from sandbox import Command, Report, Sandbox, expect, registry, sandbox, write
 
@@ -242,6 +244,7 @@ def main() -> int:
             notes.append(stampede(box, rng))
             notes.append(polls(box))
             notes.append(interruptions(box, rng))
+            notes.append(outside_edits(box, rng))
             notes.append(flood(box, "endless", ENDLESS, 0.7, "timeout"))
             notes.append(f"{time.monotonic() - began:.1f} s")
     with report.check("1 GB of output") as notes, sandbox(binary) as box, ExitStack() as stack:
