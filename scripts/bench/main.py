@@ -11,11 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import unchanged
+import watching
 from clones import Clone
 from timing import Job, medians
 
 YEAR_MS = 365 * 86_400_000
-SECTIONS = ["checks", "idle", "unchanged", "growth", "cron", "commands", "files"]
+SECTIONS = ["checks", "idle", "unchanged", "growth", "cron", "commands", "calls", "real", "files"]
 # A usual check prints a few hundred bytes, which the state then holds.
 CHATTY = ["seq", "-f", "line %g of the check's usual output", "10"]
 
@@ -76,13 +77,14 @@ class Bench:
             growth = times["large"] / times["small"]
             print(f"200 to 2,000 routines, {words}: {times['small']:.1f} to {times['large']:.1f} ms ({growth:.1f}x)")
 
+    def calls(self) -> None:
+        watching.calls(self.clone(0))
+
+    def real(self) -> None:
+        watching.real_work(self.clone(0))
+
     def files(self) -> None:
-        small, large = self.clone(1), self.clone(1)
-        for number in range(100_000):
-            large.write(f"{'src' if number % 5 else 'build'}/{number // 5000}/{number // 50}/{number}.txt", "")
-        large.commit()
-        times = medians({"small": small.ours("run"), "large": large.ours("run")}, 15)
-        print(f"one check: {times['small']:.1f} ms; among 100,000 files, a fifth ignored: {times['large']:.1f} ms")
+        watching.setting_up(self.clone(0), self.clone(0))
 
     def cron(self) -> None:
         none, fifty, late = self.clone(0), self.clone(0), self.clone(0)
