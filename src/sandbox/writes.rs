@@ -119,7 +119,8 @@ impl<'a> Writes<'a> {
     }
 
     fn open(&mut self, path: &Path, flags: OpenFlags) -> Answer {
-        if self.area(path) == Area::Free {
+        let area = self.area(path);
+        if area == Area::Free {
             return Answer::Proceed;
         }
         match path.symlink_metadata() {
@@ -127,7 +128,7 @@ impl<'a> Writes<'a> {
             Ok(about) if flags.is_exclusive() || !about.is_file() => Answer::Proceed,
             Err(error) if error.kind() != io::ErrorKind::NotFound => Answer::Fail(error),
             Err(error) if !flags.creates() => Answer::Fail(error),
-            Err(_) => self.make(path, None),
+            Err(_) => self.create(path, area, None),
             Ok(_) => match self.judge(Action::Write, path) {
                 Verdict::Allow | Verdict::AllowNew => Answer::Proceed,
                 Verdict::Redirect => match self.copies.open(path, flags) {
@@ -174,14 +175,23 @@ impl<'a> Writes<'a> {
 
     /// A call that makes `path`, and that the kernel refuses if something is there.
     fn make(&mut self, path: &Path, file: Option<FileId>) -> Answer {
-        if path.symlink_metadata().is_ok() || !path.parent().is_some_and(Path::is_dir) {
+        let area = self.area(path);
+        if area == Area::Free || path.symlink_metadata().is_ok() {
             return Answer::Proceed;
         }
-        match self.judge(Action::Write, path) {
-            Verdict::AllowNew => self.new_files.add(path, file),
-            Verdict::Refuse | Verdict::RefuseChange => return Answer::denied(),
-            Verdict::Allow | Verdict::Redirect => {}
+        self.create(path, area, file)
+    }
+
+    /// Nothing is at `path`.
+    fn create(&mut self, path: &Path, area: Area, file: Option<FileId>) -> Answer {
+        if !path.parent().is_some_and(Path::is_dir) {
+            return Answer::Proceed;
         }
+        if policy::decide(Action::Write, area, Occupant::Nothing) == Verdict::Refuse {
+            self.note_refusal(path);
+            return Answer::denied();
+        }
+        self.new_files.add(path, file);
         Answer::Proceed
     }
 
