@@ -63,8 +63,8 @@ def interactive(trial: Trial) -> None:
     # Judged at the end, so that a repeat in any later turn counts.
     trial.check("a fresh finding comes with the first prompt, once", trial.came_once(FRESH, "USER_ONE"))
     trial.check("a late finding comes with the next prompt, once", trial.came_once(LATE, "USER_TWO"))
-    trial.check_line("start", f"routines: quick: .*{FRESH}", screen)
-    trial.check_line("a prompt", f"routines: slow: .*{LATE}", screen)
+    trial.check_line("start", f"routines: quick .*{FRESH}", screen)
+    trial.check_line("a prompt", f"routines: slow .*{LATE}", screen)
     trial.check("a scheduled prompt comes with the user's, once", trial.came_once("DUE_AT_PROMPT", "USER_THREE"))
     is_continued = trial.came_once("DUE_AT_STOP", "cron-fire") and WAKE not in trial.arrivals("DUE_AT_STOP")[0].new
     trial.check("a scheduled prompt continues the turn, once", is_continued)

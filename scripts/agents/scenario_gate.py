@@ -113,7 +113,7 @@ def interactive(trial: Trial) -> None:
         trial.check("an old failure continues nothing", turn("USER_ONE", harmless_edit) == (1, 1))
         trial.check("a new failure continues the turn once", turn("USER_TWO", breaking_edit, harmless_edit) == (2, 2))
         # Gemini CLI quotes the line in a warning of its own as well.
-        trial.check_line("stop", f"(?<!blocked: )routines: check: .{{0,40}}{NEW}", terminal.screen())
+        trial.check_line("stop", f"(?<!blocked: )routines: check failed: .{{0,40}}{NEW}", terminal.screen())
         trial.check("a repeated failure continues nothing", turn("USER_THREE", harmless_edit) == (1, 1))
         trial.check("a turn that changed nothing runs nothing", turn("USER_FOUR") == (1, 0))
         trial.check("the error came with the continuation, once", trial.came_once(NEW, OPENING))
