@@ -12,7 +12,12 @@ pub fn gist(finding: &Outcome, bytes: usize) -> String {
     if !finding.would_change.is_empty() {
         return clip(&one_line(&finding.note), bytes);
     }
-    let best: Vec<_> = finding.failure.best_lines().take(TELLING_LINES).collect();
+    let best: Vec<_> = finding
+        .failure
+        .best_lines()
+        .take(TELLING_LINES)
+        .map(str::trim)
+        .collect();
     // The best line may only name a file or a test, so the next one comes too.
     let mut lines: Vec<_> = best.iter().take(2).copied().collect();
     // A script tends to end with its conclusion.

@@ -8,9 +8,6 @@ use crate::results::outcome::Outcome;
 use crate::text::one_line;
 use crate::time::{DAY, HOUR, MINUTE, Time};
 
-const EXCERPT_BYTES: usize = 1000;
-/// Less than this would not say what broke, however full the screen is.
-const LEAST_EXCERPT_BYTES: usize = 80;
 const HINT: &str = "`routines status NAME` shows more of one.\n";
 
 pub struct Screen {
@@ -39,16 +36,20 @@ pub fn text(overview: &Overview, screen: &Screen) -> String {
     sections.concat() + &bottom
 }
 
-/// A finding's heading, as much of its excerpt as fits in `rows`, and a blank line.
+/// A finding's heading, as many of its best lines as fit in `rows` but at least one, and a blank line.
 fn excerpt(row: &Row, finding: &Outcome, rows: usize, screen: &Screen) -> String {
     let mut shown = String::from(finding.shown_excerpt());
-    let mut budget = EXCERPT_BYTES;
-    while screen.height(&shown) + 2 > rows
-        && budget > LEAST_EXCERPT_BYTES
-        && !finding.excerpt().is_empty()
-    {
-        budget -= 20;
-        shown = finding.failure.text(budget);
+    if screen.height(&shown) + 2 > rows && !finding.excerpt().is_empty() {
+        let mut used_rows = 2;
+        let mut bytes = 0;
+        for line in finding.failure.best_lines() {
+            used_rows += screen.height(line);
+            if used_rows > rows && bytes > 0 {
+                break;
+            }
+            bytes += line.len() + 1;
+        }
+        shown = finding.failure.text(bytes - 1);
     }
     section(row.name(), finding, &shown, screen.paint) + "\n"
 }

@@ -133,7 +133,7 @@ impl Failure {
 
     /// The lines that are worth showing, best first.
     pub fn best_lines(&self) -> impl Iterator<Item = &str> {
-        self.quotes.iter().map(|quote| quote.text.trim())
+        self.quotes.iter().map(|quote| quote.text.as_str())
     }
 
     pub fn to_json(&self) -> Json {
