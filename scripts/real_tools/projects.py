@@ -64,6 +64,7 @@ RUST = Project(
 )
 
 PYTHON_SOURCE = "src/demo/__init__.py"
+PYTHON_TEXT = "def double(n: int) -> int:\n    return n * 2\n"
 PRE_COMMIT_HOOKS = [
     {"id": name, "name": name, "entry": name, "language": "system", "files": "\\.py$"}
     for name in ("trailing-whitespace-fixer", "end-of-file-fixer")
@@ -78,7 +79,7 @@ PYTHON = Project(
         '[tool.ruff]\nlint.select = ["F"]\n\n[tool.pytest.ini_options]\npythonpath = ["src"]\n',
         "tox.ini": "[testenv]\nskip_install = true\nset_env = PYTHONPATH=src\n"
         "commands = python -m unittest discover tests\n",
-        PYTHON_SOURCE: "def double(n: int) -> int:\n    return n * 2\n",
+        PYTHON_SOURCE: PYTHON_TEXT,
         "tests/test_demo.py": "import unittest\n\nfrom demo import double\n\n\nclass Test(unittest.TestCase):\n"
         "    def test_permission_denied(self) -> None:\n        assert double(2) == 4\n",
     },
@@ -88,6 +89,11 @@ PYTHON = Project(
         Check("ruff format", bad_format(PYTHON_SOURCE)),
         Check("mypy --strict src", Fault(PYTHON_SOURCE, "-> int", "-> str")),
         Check("uv run python -m unittest discover tests", wrong_result(PYTHON_SOURCE)),
+        # No shell command calls `truncate` on a path.
+        Check(
+            f"python -c 'import os; os.truncate(\"{PYTHON_SOURCE}\", {len(PYTHON_TEXT)})'",
+            Fault(PYTHON_SOURCE, "n * 2", "n * 2 * 1"),
+        ),
         Check("tox -e py", wrong_result(PYTHON_SOURCE)),
         Check("pre-commit run --all-files", Fault(PYTHON_SOURCE, "n * 2\n", "n * 2 \n")),
     ],
