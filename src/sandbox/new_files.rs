@@ -223,8 +223,7 @@ fn remove_if_new_and_empty(
         return;
     };
     for folder in folder.ancestors().take_while(|folder| *folder != top) {
-        let is_new = sys::birth_time(folder).is_some_and(|born| born + CLOCK_TICK >= started);
-        let is_unwanted = is_new
+        let is_unwanted = is_born_since(folder, started)
             && places.area(folder, &[]) == Area::Checkout
             && fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
             && ignores.covers_folder(top, folder) == Some(false);
@@ -232,6 +231,10 @@ fn remove_if_new_and_empty(
             return;
         }
     }
+}
+
+pub fn is_born_since(path: &Path, start: SystemTime) -> bool {
+    sys::birth_time(path).is_some_and(|born| born + CLOCK_TICK >= start)
 }
 
 /// Deletes what has been in `removed/` for a week.

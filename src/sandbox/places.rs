@@ -184,7 +184,7 @@ fn area_in_git_folder(inside: &Path) -> Area {
 
 fn area_by_names(names: &[&[u8]]) -> Area {
     match names {
-        [b"objects", ..] | [b"lfs", b"objects", ..] => Area::GitObjects,
+        [b"objects", _, ..] | [b"lfs", b"objects", ..] => Area::GitObjects,
         // Beside its objects, LFS keeps only caches and temporary files.
         [b"lfs", _, ..] => Area::Free,
         [b"worktrees", _, rest @ ..] => area_by_names(rest),
@@ -262,6 +262,7 @@ mod tests {
             ("worktrees/objects/HEAD", Area::Reserved),
             ("refs/heads/lfs/a", Area::Reserved),
             ("routines/cron/a.json", Area::Reserved),
+            ("objects", Area::Reserved),
             ("", Area::Reserved),
         ] {
             assert_eq!(area_in_git_folder(Path::new(path)), expected, "{path}");

@@ -1,7 +1,7 @@
 //! Answers one routine's write-like calls: finds the facts, asks the policy, and carries its verdict out.
 
 use super::copies::Copies;
-use super::new_files::{FileId, NewFiles};
+use super::new_files::{FileId, NewFiles, is_born_since};
 use super::places::Places;
 use super::policy::{self, Action, Area, Occupant, Verdict};
 use crate::repo::ignores::Ignores;
@@ -63,6 +63,7 @@ impl<'a> Writes<'a> {
             }
             SystemCall::Truncate { path, length } => self.truncate(&followed(path, true), *length),
             SystemCall::Unlink { path } => self.unlink(&itself(path)),
+            SystemCall::RemoveFolder { path } => self.remove_folder(&itself(path)),
             SystemCall::Rename { from, to, replaces } => {
                 self.rename(&itself(from), &itself(to), *replaces)
             }
@@ -170,6 +171,16 @@ impl<'a> Writes<'a> {
             return Answer::denied();
         }
         self.new_files.forget(path);
+        Answer::Proceed
+    }
+
+    /// An empty folder holds no work, but git knows no repository without `refs` and `objects`.
+    fn remove_folder(&mut self, path: &Path) -> Answer {
+        let is_reserved = self.places.area(path, &[]) == Area::Reserved;
+        if is_reserved && is_folder(path) && !is_born_since(path, self.started) {
+            self.note_refusal(path);
+            return Answer::denied();
+        }
         Answer::Proceed
     }
 

@@ -1,6 +1,6 @@
 //! The seccomp program that picks out write-like calls. Reads never leave the kernel.
 //!
-//! Making and removing folders is not watched: git tracks no folder, and a signal can interrupt any call that waits.
+//! Making a folder is not watched: git tracks no folder, and a signal can interrupt any call that waits.
 
 use libc::{
     BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long, sock_filter,
@@ -16,8 +16,6 @@ enum When {
     Always,
     /// The argument at this index has one of these bits.
     Has(u32, libc::c_int),
-    /// It has none of them.
-    Lacks(u32, libc::c_int),
 }
 
 const WATCHED: &[(c_long, When)] = &[
@@ -25,7 +23,7 @@ const WATCHED: &[(c_long, When)] = &[
     // Its flags are in memory, which a filter cannot read.
     (libc::SYS_openat2, When::Always),
     (libc::SYS_truncate, When::Always),
-    (libc::SYS_unlinkat, When::Lacks(2, libc::AT_REMOVEDIR)),
+    (libc::SYS_unlinkat, When::Always),
     (RENAMEAT, When::Always),
     (libc::SYS_renameat2, When::Always),
     (libc::SYS_linkat, When::Always),
@@ -43,6 +41,7 @@ mod native {
         (libc::SYS_open, When::Has(1, WRITE_FLAGS)),
         (libc::SYS_creat, When::Always),
         (libc::SYS_unlink, When::Always),
+        (libc::SYS_rmdir, When::Always),
         (libc::SYS_rename, When::Always),
         (libc::SYS_link, When::Always),
         (libc::SYS_symlink, When::Always),
@@ -81,19 +80,14 @@ pub fn program() -> Vec<sock_filter> {
         verdict(libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32),
     ];
     for (number, when) in WATCHED.iter().chain(native::OLDER_CALLS) {
-        let test = |index: u32, bits, if_set, if_clear| {
-            let argument = load(ARGUMENTS_OFFSET + 8 * index);
-            vec![
-                argument,
-                branch(BPF_JSET, bits as u32, 0, 1),
-                if_set,
-                if_clear,
-            ]
-        };
         let body = match *when {
             When::Always => vec![notify],
-            When::Has(index, bits) => test(index, bits, notify, allow),
-            When::Lacks(index, bits) => test(index, bits, allow, notify),
+            When::Has(index, bits) => vec![
+                load(ARGUMENTS_OFFSET + 8 * index),
+                branch(BPF_JSET, bits as u32, 0, 1),
+                notify,
+                allow,
+            ],
         };
         steps.push(branch(BPF_JEQ, *number as u32, 0, body.len() as u8));
         steps.extend(body);

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 /// `SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP`, from Linux 6.6. It makes a watched call three times as fast.
 const SYNC_WAKE_UP: usize = 1;
 const CURRENT_FOLDER: u64 = libc::AT_FDCWD as u64;
+const REMOVE_FOLDER: u64 = libc::AT_REMOVEDIR as u64;
 
 /// Readable when a call is waiting.
 pub struct Listener(OwnedFd);
@@ -173,6 +174,9 @@ impl Caller {
                 path: self.path(CURRENT_FOLDER, first)?,
                 length: second,
             },
+            libc::SYS_unlinkat if third & REMOVE_FOLDER != 0 => SystemCall::RemoveFolder {
+                path: self.path(first, second)?,
+            },
             libc::SYS_unlinkat => SystemCall::Unlink {
                 path: self.path(first, second)?,
             },
@@ -264,6 +268,11 @@ fn newest_form(number: libc::c_long, arguments: [u64; 6]) -> (libc::c_long, [u64
         }
         #[cfg(target_arch = "x86_64")]
         libc::SYS_unlink => (libc::SYS_unlinkat, [CURRENT_FOLDER, first, 0, 0, 0]),
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_rmdir => (
+            libc::SYS_unlinkat,
+            [CURRENT_FOLDER, first, REMOVE_FOLDER, 0, 0],
+        ),
         #[cfg(target_arch = "x86_64")]
         libc::SYS_rename => (
             libc::SYS_renameat2,

@@ -43,6 +43,9 @@ pub enum SystemCall {
     Unlink {
         path: PathBuf,
     },
+    RemoveFolder {
+        path: PathBuf,
+    },
     Rename {
         from: PathBuf,
         to: PathBuf,

@@ -100,6 +100,20 @@ fn gits_data_and_secrets_are_refused_but_objects_may_be_added() {
 }
 
 #[test]
+fn a_sweep_for_empty_folders_leaves_git_its_own() {
+    as_each_user(|repo| {
+        repo.shell("git pack-refs --all; sleep 0.05").run();
+        let sweep = "rmdir .git/refs/heads .git/refs/tags .git/refs; true";
+        let note =
+            "ok: was not allowed to write or link .git/refs, .git/refs/heads, .git/refs/tags";
+        expect_verdicts(
+            repo,
+            &[(sweep, note), ("mkdir .git/a && rm -r .git/a", "ok: ")],
+        );
+    });
+}
+
+#[test]
 fn git_can_look_at_a_stale_index_and_takes_no_lock() {
     as_each_user(|repo| {
         repo.shell("touch -t 200101010000 src/kept").run();
