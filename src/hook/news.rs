@@ -114,7 +114,9 @@ fn about(
     if row.finding().is_none() {
         return match (told, row.last()) {
             (Some(told), Some(last)) if last.status == Status::Ok => {
-                ((!told.as_flaky).then_some(Item::Mended), None)
+                // A pass here says nothing of a failure in another worktree.
+                let is_mended = !told.as_flaky && told.worktree == facts.worktree;
+                (is_mended.then_some(Item::Mended), None)
             }
             _ => (None, told.cloned()),
         };
