@@ -3,7 +3,8 @@
 use crate::registry::Cadence;
 use crate::report::overview::Row;
 use crate::results::due::Due;
-use crate::time::{HOUR, SECOND, Time};
+use crate::results::outcome::SkipReason;
+use crate::time::{HOUR, MINUTE, SECOND, Time};
 
 /// A change restarts a routine only after so many times its last duration, so that checks never hog the machine.
 const REST_FACTOR: f64 = 4.0;
@@ -33,11 +34,18 @@ pub fn should_start(row: &Row, moment: Moment, was_lost: bool, now: Time) -> boo
         None => was_lost,
     };
     match moment {
-        // An install may have mended a finding without changing a file.
-        Moment::Start => is_due || (row.finding().is_some() && since_attempt > HOUR),
+        Moment::Start => is_due || may_be_mended(row, since_attempt),
         _ if keeps_dying || row.routine.cadence == Cadence::Session => false,
         Moment::Prompt => is_due,
         Moment::Stop => is_due && row.routine.inputs.is_some() && row.is_outdated(),
+    }
+}
+
+/// Whether an install may have mended it without changing a file. Finding a program missing again costs next to nothing.
+fn may_be_mended(row: &Row, since_attempt: i64) -> bool {
+    match row.skip().and_then(|skip| skip.skip) {
+        Some(SkipReason::CannotStart | SkipReason::MissingModule) => since_attempt >= MINUTE,
+        _ => row.finding().is_some() && since_attempt > HOUR,
     }
 }
 

@@ -154,15 +154,28 @@ fn a_routine_that_keeps_changing_its_inputs_names_them_and_falls_back_to_its_cad
     assert_eq!(story.runs(), 4);
 }
 
+/// Runs the routine, and puts on record that this took a minute.
+fn run_for_a_minute(story: &Story) {
+    story.call("run").run();
+    let state = story.repo.read(".routines/state.json");
+    let slower = state.replace(r#""durations": ["#, r#""durations": [60], "x-real": ["#);
+    story.repo.write(".routines/state.json", slower);
+}
+
+#[test]
+fn a_start_does_not_wait_for_a_routine_that_is_known_to_be_slow() {
+    let story = Story::new(r#"if grep broken src/a; then sleep 1.5; exit 1; fi"#, "");
+    run_for_a_minute(&story);
+    story.repo.write("src/a", "broken\n");
+    story.wait(DAY);
+    assert_eq!(story.event("start", "s"), "routines: Still running: a.");
+    has(&story.event("prompt", "s"), &["a: fail"]);
+}
+
 #[test]
 fn a_change_restarts_a_routine_only_after_four_times_its_last_duration() {
     let story = Story::new(CHECK, ON_SRC);
-    story.call("run").run();
-    let state = story.repo.read(".routines/state.json");
-    story.repo.write(
-        ".routines/state.json",
-        state.replace(r#""durations": ["#, r#""durations": [60], "was": ["#),
-    );
+    run_for_a_minute(&story);
     story.repo.write("src/a", "new\n");
     story.wait(3);
     for event in ["start", "prompt", "stop"] {
@@ -261,6 +274,32 @@ fn the_worktree_that_the_agent_moves_to_is_checked() {
     story.move_to("../tree");
     has(&story.hears("prompt", "s"), &[FAILS]);
     assert_eq!(story.field("status"), "fail");
+}
+
+#[test]
+fn a_pass_in_one_worktree_does_not_mend_a_failure_in_another() {
+    let story = Story::new(CHECK, ON_SRC);
+    story
+        .repo
+        .shell("git worktree add -q ../tree; echo broken > src/a")
+        .run();
+    has(&story.hears("start", "s"), &[FAILS]);
+    story.move_to("../tree");
+    assert_eq!(story.hears("prompt", "s"), "");
+    story.repo.write("../tree/src/a", "broken\n");
+    has(&story.hears("prompt", "s"), &[FAILS]);
+}
+
+#[test]
+fn a_start_tries_a_missing_program_again() {
+    let story = Story::with(&[entry("a", &["later"], "")]);
+    has(&story.hears("start", "one"), &["cannot start later"]);
+    story
+        .repo
+        .shell(r"printf '#!/bin/sh\n' > ../bin/later; chmod +x ../bin/later")
+        .run();
+    story.hears("start", "two");
+    assert_eq!(story.field("status"), "ok");
 }
 
 #[test]
