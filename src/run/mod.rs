@@ -44,7 +44,6 @@ pub enum Selection {
 
 /// How to run them.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Options {
     /// How many at once, in place of the registry's `jobs`.
     pub jobs: Option<usize>,

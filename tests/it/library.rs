@@ -95,9 +95,10 @@ fn no_value_that_a_caller_can_build_causes_a_panic() {
     }
     let twice = Selection::Named(vec!["a".into(); 2]);
     for (jobs, budget) in [(0, Duration::MAX), (usize::MAX, Duration::ZERO)] {
-        let mut options = Options::default();
-        options.jobs = Some(jobs);
-        options.budget = Some(budget);
+        let options = Options {
+            jobs: Some(jobs),
+            budget: Some(budget),
+        };
         assert_eq!(
             execute(&twice, &options).last("a").unwrap().status,
             Status::Ok
