@@ -106,6 +106,10 @@ fn a_script_that_rewrites_watches_or_installs_is_left_out_with_the_reason() {
             "`pre-commit run -a` may rewrite files",
         ),
         (r#""lint": "ruff check""#, "`ruff check` may rewrite files"),
+        (
+            r#""lint": "npm run integration", "integration": "node a.js""#,
+            "`integration` may install or use the network",
+        ),
         (r#""lint": "tsc --watch""#, "`tsc --watch` keeps running"),
         (
             r#""lint": "npm ci && eslint .""#,

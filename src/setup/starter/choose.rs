@@ -17,12 +17,15 @@ const TASK_NAMES: [(Purpose, &str); 6] = [
         "format:check format-check fmt:check fmt-check check:format check-format",
     ),
     (Lint, "lint"),
-    (Lint, "lint:check lint-check check:lint"),
+    (Lint, "lint:check lint-check check:lint test:lint"),
     (
         Types,
         "typecheck type-check check-types check:types test:types mypy",
     ),
-    (Test, "test tests test:unit test:run test:ci tests-only"),
+    (
+        Test,
+        "test tests test:unit test:run test:ci tests-only unit",
+    ),
 ];
 
 pub struct Check<'a> {

@@ -77,6 +77,12 @@ impl Follower<'_> {
             self.trail
                 .tasks
                 .push((folder.path.clone(), kind, task.name.clone()));
+            // What such tests reach is in their code, which we do not read.
+            if task.name.contains("integration") || task.name.contains("e2e") {
+                self.trail
+                    .hazard
+                    .get_or_insert((Hazard::Network, task.name.clone()));
+            }
             if kind == Kind::Node {
                 self.script(folder, &format!("{} {}", task.script, arguments.join(" ")));
             } else {
