@@ -118,8 +118,10 @@ fn add_tools<'a>(project: &'a Project, checks: &mut Vec<Check<'a>>) {
             continue;
         }
         let hazard = follow::hazard_in_settings(&project.folder, &call[0], &call[1..]);
-        let mut trail = Trail::default();
-        trail.hazard = hazard.map(|hazard| (hazard, format!("{}, with its settings", call[0])));
+        let trail = Trail {
+            hazard: hazard.map(|hazard| (hazard, call.join(" "))),
+            ..Trail::default()
+        };
         let mut command = words(tools::launcher(project, tool));
         command.extend(call);
         checks.push(Check {
