@@ -202,7 +202,6 @@ impl<'a> Editor<'a> {
     }
 
     fn try_set_trust(&mut self, trusted: bool) -> Result<()> {
-        let root = self.project.root();
         if trust::is_trusted(self.project)? == trusted {
             return Ok(());
         }
