@@ -47,6 +47,9 @@ pub fn status(project: &Project, name: Option<&str>, view: StatusView) -> Result
     let registry = Registry::load(project)?;
     let state = load_state(project)?;
     let mut overview = Overview::live(project, &registry, &state, Time::now()?);
+    if !matches!(view, StatusView::Json) {
+        overview = overview.with_hold();
+    }
     if let Some(name) = name {
         registry.named(name)?;
         overview.rows.retain(|row| row.name() == name);

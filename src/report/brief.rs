@@ -55,6 +55,9 @@ pub fn headline(overview: &Overview) -> String {
         ". Details: routines status ({}).",
         text::tail(&one_line(&summary), NAME_LIST_BYTES)
     );
+    if let Some(hold) = &overview.hold {
+        line += &format!("\n  {}", text::head(&hold.for_anyone(), PROBLEM_BYTES));
+    }
     for problem in overview.damage.iter().chain(&overview.problems()).take(2) {
         line += &format!("\n  {}", text::head(&one_line(problem), PROBLEM_BYTES));
     }

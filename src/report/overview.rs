@@ -3,6 +3,7 @@
 use crate::registry::{Registry, Routine};
 use crate::repo::Project;
 use crate::repo::content::Unknown;
+use crate::repo::holds::{self, Hold};
 use crate::results::entry::Entry;
 use crate::results::lock::Activity;
 use crate::results::outcome::{Outcome, Status};
@@ -20,6 +21,8 @@ pub struct Overview<'a> {
     pub activity: Activity,
     /// Why the files are not known, although they matter.
     pub unknown: Option<Unknown>,
+    /// Known only after [`Overview::with_hold`], since git may have to be asked.
+    pub hold: Option<Hold>,
     pub now: Time,
 }
 
@@ -82,8 +85,14 @@ impl<'a> Overview<'a> {
             damage: &state.damage,
             activity,
             unknown: look.unknown,
+            hold: None,
             now,
         }
+    }
+
+    pub fn with_hold(mut self) -> Overview<'a> {
+        self.hold = holds::peek(self.project);
+        self
     }
 
     /// The routines that need a look, each with its finding.

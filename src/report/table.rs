@@ -44,6 +44,9 @@ pub(super) fn status(row: &Row, width: usize, paint: Painter) -> String {
 /// What a reader of any result should know, each after a blank line.
 pub(super) fn remarks(overview: &Overview) -> String {
     let mut text = String::new();
+    if let Some(hold) = &overview.hold {
+        text += &format!("\n{}\n", hold.details(overview.project).join("\n"));
+    }
     for problem in overview.problems() {
         text += &format!("\n{}\n", one_line(&problem));
     }

@@ -215,6 +215,8 @@ fn the_model_hears_once_and_the_person_gets_the_fix() {
         &repo.call("doctor").code(1).run(),
         &[cause, "\"p2\"", "\"p1\""],
     );
+    has(&repo.ok("status"), &[cause, "\"p2\"", "\"p1\""]);
+    has(&repo.ok("status --brief"), &[cause]);
     assert_eq!(repo.read("../out/ran"), "ran\n");
     // A person who asks for a run gets it.
     repo.ok("run a");
