@@ -89,6 +89,12 @@ impl<'a> Executor<'a> {
         }
         let ending = (exit == Exit::Timeout)
             .then(|| format!("stopped after the {} s timeout", job.timeout_s));
+        let would_change = writes
+            .as_ref()
+            .is_some_and(|writes| !writes.would_change.is_empty());
+        if exit == Exit::Code(0) && !would_change {
+            routine.capture.note_pass();
+        }
         let captured = routine.capture.finish(&self.credentials, ending);
         Some(Execution {
             exit,

@@ -38,7 +38,7 @@ pub(super) enum Novelty {
 }
 
 impl Identity {
-    /// Counts `hashes`. `unread` is a measure of the output that no hash covers.
+    /// Counts `hashes`. `unread` is a checksum of the output that no hash covers.
     pub(super) fn of_hashes(mut hashes: Vec<u64>, unread: u64) -> Identity {
         hashes.sort_unstable();
         let mut identity = Identity::default();

@@ -5,7 +5,7 @@
 //! | Step | File |
 //! | --- | --- |
 //! | Thin out output that is too long to keep | `sieve` |
-//! | Judge each line by itself | `kind`, `words` |
+//! | Judge each line by itself | `kind`, `signs`, `words` |
 //! | Group lines into reports, and find the key lines | `outline` |
 //! | Hash and count those | `stable`, `identity` |
 //! | Choose what to show | `rank` |
@@ -15,13 +15,14 @@ mod kind;
 mod outline;
 mod rank;
 mod sieve;
+mod signs;
 mod stable;
 #[cfg(test)]
 mod tests;
 mod words;
 
 pub use identity::Identity;
-pub use sieve::Sieve;
+pub use sieve::{Sieve, line_start};
 
 use crate::json::{Json, object};
 use crate::text;
@@ -36,7 +37,7 @@ const MOST_NEW: usize = 10;
 /// Lines before this many final ones go through the sieve.
 const MOST_LINES: usize = 20_000;
 /// How close a line that merely occurs more often must be to a new one, to be taken for part of the same news.
-const NEARBY: usize = 12;
+const NEARBY: usize = 3;
 
 /// What a finding's output says broke.
 #[derive(Clone, Default, Debug)]
@@ -65,7 +66,7 @@ struct Quote {
 pub struct Source<'a> {
     /// What a [`Sieve`] kept of the output before `tail`.
     pub sieved: &'a str,
-    /// The sieve's measure of what it had no room for.
+    /// The sieve's checksum of what it had no room for.
     pub unread: u64,
     pub tail: &'a str,
     /// The worktree's path.
@@ -103,7 +104,7 @@ impl Failure {
 
         let hashes = lines.iter().filter_map(|line| line.hash).collect();
         let mut failure = Failure {
-            identity: Identity::of_hashes(hashes, source.unread + unread),
+            identity: Identity::of_hashes(hashes, source.unread.wrapping_add(unread)),
             ..Failure::default()
         };
         let new = new_lines(
@@ -226,8 +227,7 @@ fn new_lines(lines: &[Line], identity: &Identity, earlier: &Identity) -> Vec<usi
     let any_absent = novelties.contains(&Novelty::Absent);
     let mut new = Vec::new();
     for (at, novelty) in novelties.iter().enumerate() {
-        let nearby =
-            &novelties[at.saturating_sub(NEARBY / 4)..novelties.len().min(at + NEARBY / 4)];
+        let nearby = &novelties[at.saturating_sub(NEARBY)..novelties.len().min(at + NEARBY)];
         if *novelty != Novelty::Known && (!any_absent || nearby.contains(&Novelty::Absent)) {
             new.push(at);
         }

@@ -4,10 +4,13 @@
 //! that does not pass, total or quote source code.
 
 use super::kind::{self, Kind};
-use super::{stable, words};
+use super::stable;
+use super::words::{self, ends_in, opens_with};
 
 /// How many lines after an error may still belong to it.
 pub const REACH: usize = 40;
+/// What an arrow to a position starts with.
+const ARROWS: &str = "-╭┌,";
 /// How many plain lines under an error are taken for its message.
 const MESSAGE_LINES: usize = 6;
 
@@ -23,8 +26,13 @@ pub struct Line<'a> {
 }
 
 impl Line<'_> {
+    fn has_file(&self) -> bool {
+        self.heading.is_some() || words::has_path(self.text)
+    }
+
     pub fn indent(&self) -> usize {
-        self.text.len() - self.text.trim_start().len()
+        // A bar may set off a message as spaces do.
+        self.text.len() - words::after_any(self.text, " \t│").len()
     }
 }
 
@@ -42,9 +50,13 @@ pub fn read<'a>(texts: impl Iterator<Item = &'a str>, root: &str) -> Vec<Line<'a
         });
     }
     mark_diffs(&mut lines);
+    mark_listings(&mut lines);
+    mark_values(&mut lines);
     mark_messages(&mut lines);
+    mark_titles(&mut lines);
     mute_asides(&mut lines);
     find_headings(&mut lines);
+    promote_hints(&mut lines);
     let has_errors = lines.iter().any(|line| line.kind == Kind::Error);
     let mut keys = if has_errors {
         group_under_errors(&mut lines)
@@ -80,7 +92,7 @@ fn mark_diffs(lines: &mut [Line]) {
         } else if text.starts_with("@@ ") || text.starts_with("+++ ") {
             is_in_diff = true;
             lines[at].kind = Kind::Blank;
-        } else if is_in_diff && text.starts_with(['+', '-']) && !text.starts_with("---") {
+        } else if is_in_diff && opens_with(text, "+-") && !text.starts_with("---") {
             lines[at].kind = Kind::Value;
         } else if is_in_diff && text.starts_with(' ') {
             lines[at].kind = Kind::Source;
@@ -90,12 +102,52 @@ fn mark_diffs(lines: &mut [Line]) {
     }
 }
 
+/// Three lines in a row that are numbered in order, as in `11: code`, are source code.
+fn mark_listings(lines: &mut [Line]) {
+    let mut next_number = None;
+    let mut start = 0;
+    for at in 0..lines.len() {
+        let numbered = words::after_any(lines[at].text, " =>");
+        let number = numbered
+            .split_once(':')
+            .and_then(|(number, _)| number.parse::<usize>().ok());
+        if number.is_none() || number != next_number {
+            start = at;
+        }
+        next_number = number.map(|number| number.wrapping_add(1));
+        if at >= start + 2 {
+            for line in &mut lines[at - 2..=at] {
+                if line.kind != Kind::Error {
+                    line.kind = Kind::Source;
+                }
+            }
+        }
+    }
+}
+
+/// After `Expected:` or `but was`, the value is on the next line. A comparison that ends in `ok` has passed.
+fn mark_values(lines: &mut [Line]) {
+    for at in 1..lines.len() {
+        let above = &lines[at - 1];
+        let is_announced =
+            above.kind == Kind::Value && (ends_in(above.text, ":") || above.text.ends_with(" was"));
+        if is_announced && matches!(lines[at].kind, Kind::Plain | Kind::Total | Kind::Path) {
+            lines[at].kind = Kind::Value;
+        }
+        let mut start = at;
+        while lines[at].text == "ok" && start > 0 && lines[start - 1].kind == Kind::Value {
+            start -= 1;
+            lines[start].kind = Kind::Pass;
+        }
+    }
+}
+
 /// A line with no label is an error if an arrow to a position follows it, and source code if carets do.
 fn mark_messages(lines: &mut [Line]) {
     for at in 1..lines.len() {
         let text = lines[at].text.trim_start();
-        let points = lines[at].kind == Kind::Place && text.starts_with(['-', '╭', '┌', ',']);
-        let underlines = text.starts_with(['^', '~']);
+        let points = lines[at].kind == Kind::Place && opens_with(text, ARROWS);
+        let underlines = opens_with(text, "^~");
         let above = &mut lines[at - 1];
         if points
             && matches!(
@@ -105,12 +157,55 @@ fn mark_messages(lines: &mut [Line]) {
         {
             above.kind = Kind::Error;
         } else if underlines
-            && !above.text.trim_start().starts_with(['^', 'E', '+', '-'])
+            && !opens_with(above.text.trim_start(), "^E+-")
             && above.kind != Kind::Blank
         {
             above.kind = Kind::Source;
         }
     }
+}
+
+/// A table's header is no failure, and neither is a title over a warning or over a test that passes.
+fn mark_titles(lines: &mut [Line]) {
+    let mut above: Option<usize> = None;
+    for at in 0..lines.len() {
+        let kind = lines[at].kind;
+        if kind == Kind::Blank {
+            continue;
+        }
+        let indent = lines[at].indent();
+        if let Some(title) = above.map(|above| &mut lines[above]) {
+            let is_over_pass =
+                kind == Kind::Pass && title.kind == Kind::Trouble && opens_with(title.text, "#");
+            let is_over_warning =
+                kind == Kind::Warning && indent > title.indent() && ends_in(title.text, "━─-");
+            if is_over_pass || is_over_warning {
+                title.kind = kind;
+            } else if is_table_header(title.text) {
+                title.kind = Kind::Total;
+            }
+        }
+        above = Some(at);
+    }
+}
+
+/// Whether `text` is three or more columns, each of words that start with a capital.
+fn is_table_header(text: &str) -> bool {
+    let mut columns = 0;
+    for column in text.split("  ") {
+        match column.trim().as_bytes() {
+            [] => {}
+            [b'A'..=b'Z', rest @ ..]
+                if rest
+                    .iter()
+                    .all(|&byte| byte.is_ascii_alphabetic() || byte == b' ') =>
+            {
+                columns += 1
+            }
+            _ => return false,
+        }
+    }
+    columns >= 3
 }
 
 /// What stands indented under a warning, a note or a pass is part of it, unless it is an error of its own.
@@ -136,9 +231,10 @@ fn find_headings(lines: &mut [Line]) {
         let line = &lines[at];
         let first = line.text.split_whitespace().next().unwrap_or_default();
         let is_listed = words::is_bare_position(first)
-            || ["Line", "^"].iter().any(|start| first.starts_with(start))
+            || first.starts_with("Line")
+            || opens_with(first, "^")
             || words::is_number(first);
-        let names_file = line.text.split_whitespace().any(words::is_path);
+        let names_file = words::has_path(line.text);
         if is_listed || line.kind == Kind::Value && line.indent() == 0 {
             lines[at].heading = above;
         } else if names_file
@@ -146,23 +242,41 @@ fn find_headings(lines: &mut [Line]) {
                 line.kind,
                 Kind::Path | Kind::Place | Kind::Error | Kind::Plain
             )
-            && line.text.split_whitespace().count() <= 4
+            && words::split(line.text).len() <= 4
         {
             above = Some(at);
-        } else if !matches!(line.kind, Kind::Blank | Kind::Source | Kind::Plain) {
+        } else if !matches!(
+            line.kind,
+            Kind::Blank | Kind::Source | Kind::Plain | Kind::Total
+        ) {
             above = None;
         }
         let is_arrow = |next: &Line| {
-            next.text.trim_start().starts_with(['-', '╭', '┌', ','])
-                && next
-                    .text
-                    .split_whitespace()
-                    .any(|token| words::position_in(token).is_some())
+            opens_with(next.text.trim_start(), ARROWS) && words::has_position(next.text)
         };
         if matches!(lines[at].kind, Kind::Error | Kind::Warning)
             && lines.get(at + 1).is_some_and(is_arrow)
         {
             lines[at].heading = Some(at + 1);
+        }
+    }
+}
+
+/// If no error says where it is, it may only sum up: then the warnings about files, or the files listed, are what failed.
+fn promote_hints(lines: &mut [Line]) {
+    let mut has_errors = false;
+    for line in lines.iter() {
+        let is_error = line.kind == Kind::Error;
+        if line.kind == Kind::Place || (is_error && line.has_file()) {
+            return;
+        }
+        has_errors |= is_error;
+    }
+    for line in lines {
+        if has_errors
+            && (line.kind == Kind::Path || (line.kind == Kind::Warning && line.has_file()))
+        {
+            line.kind = Kind::Trouble;
         }
     }
 }
@@ -175,14 +289,21 @@ fn group_under_errors(lines: &mut [Line]) -> Vec<usize> {
     for at in 0..lines.len() {
         let line = &lines[at];
         head = head.filter(|head| at - head <= REACH || line.kind == Kind::Value);
-        let stands_alone = line.kind == Kind::Trouble && line.indent() == 0;
-        if line.kind == Kind::Error || stands_alone {
+        let stands_alone =
+            line.kind == Kind::Trouble && (line.indent() == 0 || line.heading.is_some());
+        // Some tools list the failed tests first, and their comparisons further down.
+        let opens_comparison = head.is_none()
+            && !keys.is_empty()
+            && line.kind == Kind::Value
+            && lines
+                .get(at + 1)
+                .is_some_and(|next| next.kind == Kind::Value);
+        let is_outside = matches!(line.kind, Kind::Plain | Kind::Trouble)
+            && head.is_some_and(|head| line.indent() + 2 < lines[head].indent());
+        if line.kind == Kind::Error || stands_alone || opens_comparison {
             head = Some(at);
             message_lines = MESSAGE_LINES;
-        } else if matches!(
-            line.kind,
-            Kind::Warning | Kind::Pass | Kind::Progress | Kind::Total
-        ) {
+        } else if is_outside || matches!(line.kind, Kind::Warning | Kind::Pass | Kind::Total) {
             head = None;
         }
         if let Some(head) = head {

@@ -5,15 +5,18 @@
 
 use super::kind::Kind;
 use super::outline::Line;
-use super::words;
+use super::{stable, words};
 
 /// Added to what is not part of the most recently joined reports.
 const OLD: usize = 24;
 const TOTAL: usize = 9;
+const STRAY: usize = 14;
+const MOST_STRAYS: usize = 6;
 /// Lines that cost more are not worth their space, even if there is room.
 const FILLER: usize = 30;
 /// The lines above an error that may name its test.
 const LEAD_IN: usize = 3;
+const SEEN_SLOTS: usize = 1 << 16;
 
 /// A line that is worth showing.
 pub struct Choice {
@@ -42,6 +45,18 @@ pub fn best_first(lines: &[Line], joined: &[bool]) -> Vec<Choice> {
         .filter(|&at| matches!(lines[at].kind, Kind::Total | Kind::Verdict));
     for (count, at) in totals.take(3).enumerate() {
         costs.offer(at, old + TOTAL + 4 * count, false);
+    }
+    // Details may stand far from the error that they belong to.
+    let mut strays = 0;
+    for (at, line) in lines.iter().enumerate() {
+        let is_stray = line.head.is_none() && matches!(line.kind, Kind::Value | Kind::Place);
+        let follows_report = heads
+            .iter()
+            .any(|heads| heads.first().is_some_and(|&first| first < at));
+        if is_stray && follows_report && strays < MOST_STRAYS && !words::is_in_library(line.text) {
+            costs.offer(at, old + STRAY + 2 * strays, false);
+            strays += 1;
+        }
     }
     if heads.iter().all(Vec::is_empty) {
         for (count, at) in (0..lines.len()).rev().take(FILLER).enumerate() {
@@ -82,19 +97,19 @@ impl Costs<'_> {
     /// Reports count from both ends, since some tools put the cause first and others last.
     fn add_reports(&mut self, heads: &[usize], base: usize, has_joined: bool) {
         let mut tiers: [Vec<usize>; 4] = Default::default();
-        let mut seen = Vec::new();
+        let mut seen = vec![false; SEEN_SLOTS];
+        let mut gists = vec![false; SEEN_SLOTS];
         for &head in heads {
             let line = &self.lines[head];
-            let found = seen.binary_search(&line.hash);
-            if let Err(at) = found {
-                seen.insert(at, line.hash);
-            }
             let tier = match line.kind {
-                _ if found.is_ok() => 3,
+                _ if !is_first(&mut seen, line.hash.unwrap_or_default()) => 3,
                 Kind::Error if !is_logged(line.text) => 0,
                 Kind::Error | Kind::Trouble | Kind::Warning | Kind::Value => 1,
                 _ => 2,
             };
+            // Each message once, before the same message about other files.
+            let is_echo = tier < 2 && !is_first(&mut gists, stable::gist(line.text));
+            let tier = tier + usize::from(is_echo);
             tiers[tier].push(head);
         }
         let mut base = base;
@@ -121,13 +136,19 @@ impl Costs<'_> {
                 break;
             }
             let (count, first_cost, step) = match line.kind {
-                Kind::Blank => continue,
+                Kind::Blank | Kind::Progress => continue,
                 Kind::Place | Kind::Path if words::is_in_library(line.text) => continue,
+                // The heading of the next file's reports.
+                Kind::Path if line.indent() < lines[head].indent() => break,
+                // The head only announces this line, as `1) Failure:` does.
+                _ if at == head + 1 && words::ends_in(lines[head].text, ":") => {
+                    (&mut details, 0, 0)
+                }
                 Kind::Place => (&mut places, 2, 5),
                 _ if line.hash.is_some() => (&mut details, 2, 1),
                 Kind::Source if line.text.trim_start().starts_with('>') => (&mut details, 6, 1),
                 Kind::Source | Kind::Note => (&mut others, 12, 1),
-                _ if line.indent() == 0 && others > 2 => continue,
+                _ if line.indent() <= lines[head].indent() && others > 2 => continue,
                 _ => (&mut others, 7, 2),
             };
             let cost = first_cost + step * *count;
@@ -160,10 +181,25 @@ impl Costs<'_> {
     }
 }
 
-/// Whether `text` starts with a time, as what a program logs while its tests pass does.
+/// Marks `hash` as seen, and tells whether it was not yet. A collision only moves a line further back.
+fn is_first(seen: &mut [bool], hash: u64) -> bool {
+    !std::mem::replace(&mut seen[hash as usize % SEEN_SLOTS], true)
+}
+
+/// Whether `text` has a time of day, as what a program logs while its tests pass does.
 fn is_logged(text: &str) -> bool {
-    let mut tokens = text.split_whitespace().take(2).map(words::bare);
-    tokens.any(|token| {
-        token.matches(':').count() >= 2 && token.starts_with(|first: char| first.is_ascii_digit())
+    text.as_bytes().windows(7).any(|time| {
+        matches!(
+            time,
+            [
+                b'0'..=b'9',
+                b':',
+                b'0'..=b'5',
+                b'0'..=b'9',
+                b':',
+                b'0'..=b'5',
+                b'0'..=b'9'
+            ]
+        )
     })
 }

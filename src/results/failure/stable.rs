@@ -2,169 +2,237 @@
 //!
 //! A number is taken for a value, and so counts, unless its shape or its neighbours show it to be something else.
 
-use super::words::{self, bare, is_number};
+use super::kind;
+use super::words::{self, DIGITS, Sign, bare, ends_in, is_among, is_number, opens_with};
 use crate::text;
 
 pub const HASH_BITS: u32 = 39;
 
+/// Words before a number that is a position, a time or an id.
+const LABELS: &str = "line lines col column row pid process thread goroutine seed port time duration duration_ms \
+    elapsed took attempt worker offset test tests l p ln";
+const CALENDAR: &str =
+    "mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec";
+/// What comes right before such a number within a token.
+const PREFIXES: &str = "localhost: 127.0.0.1: ::1: pid= seed= port= line= line: thread- [gw #l ==";
+
 /// A hash of `line` under `heading`, the file that it speaks of. It is stored, so a change makes old failures new once.
 pub fn hash(heading: &str, line: &str, root: &str) -> u64 {
-    let digits = text::fingerprint([&*stable(heading, root), &*stable(line, root)]);
+    hash_of(&stable(heading, root), &stable(line, root))
+}
+
+/// A hash of only the plain words in `line`. The same message about another file or name has the same gist.
+pub fn gist(line: &str) -> u64 {
+    let mut plain = String::new();
+    for token in words::split(line) {
+        if token.bytes().all(|byte| byte.is_ascii_alphabetic()) || words::is_code(bare(token)) {
+            plain.push_str(token);
+        }
+    }
+    hash_of("", &plain)
+}
+
+fn hash_of(heading: &str, line: &str) -> u64 {
+    let digits = text::fingerprint([heading, line]);
     u64::from_str_radix(&digits, 16).unwrap_or_default() % (1 << HASH_BITS)
 }
 
 /// The words of `line` that a second run would repeat. `root` is the worktree's path.
 fn stable(line: &str, root: &str) -> String {
     let line = match root {
-        "" | "/" => line.to_lowercase(),
-        _ => line.replace(root, "").to_lowercase(),
+        "" | "/" => line.to_ascii_lowercase(),
+        _ => line.replace(root, "").to_ascii_lowercase(),
     };
-    let tokens: Vec<&str> = line.split_whitespace().collect();
+    let texts = words::split(&line);
+    let mut is_comparison = kind::is_changed(line.trim_start());
+    // Numbers before the first word are ordinals or positions. A line with no word is a value.
+    let first_word = texts.iter().position(|text| words::has_letter(text));
     let mut kept = String::new();
-    for (at, token) in tokens.iter().enumerate() {
-        let before = if at > 0 { tokens[at - 1] } else { "" };
-        let after = tokens.get(at + 1).copied().unwrap_or_default();
-        if is_passing_detail(before, token, after) || (at < 3 && is_ordinal(before, token, after)) {
-            continue;
+    let mut before = "";
+    for (at, &text) in texts.iter().enumerate() {
+        let token = Token {
+            text,
+            word: bare(text),
+            before,
+            after: texts.get(at + 1).copied().unwrap_or_default(),
+        };
+        before = text;
+        // In `expected 3 files`, the number is a value and not a total.
+        is_comparison |= words::sign(token.word) == Some(Sign::Value);
+        let varies = token.is_padding()
+            || token.is_time()
+            || token.is_measurement()
+            || token.is_id()
+            || token.is_position()
+            || token.is_ordinal()
+            || (!is_comparison && token.is_tally())
+            || (!is_comparison && at < first_word.unwrap_or(0) && token.after_number().is_some());
+        if !varies {
+            let end = words::position_in(text).unwrap_or(text.len());
+            push_path(&mut kept, &text[..end]);
+            kept.push(' ');
         }
-        let token = &token[..words::position_in(token).unwrap_or(token.len())];
-        push_stable_parts(&mut kept, token);
-        kept.push(' ');
     }
     kept
 }
 
-/// Whether all of `token` is a measurement, a total, a time, a position or padding.
-fn is_passing_detail(before: &str, token: &str, after: &str) -> bool {
-    const LABELS: &[&str] = &[
-        "line",
-        "lines",
-        "col",
-        "column",
-        "row",
-        "pid",
-        "process",
-        "thread",
-        "goroutine",
-        "seed",
-        "port",
-        "time",
-        "duration",
-        "duration_ms",
-        "elapsed",
-        "took",
-        "attempt",
-        "worker",
-        "offset",
-        "test",
-        "tests",
-    ];
-    const CALENDAR: &str =
-        "mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec";
-    let is_calendar = |word: &str| word.len() == 3 && CALENDAR.split(' ').any(|name| name == word);
-    let word = bare(token);
-    if word.is_empty() {
-        return token.chars().count() > 3 || token.starts_with(['[', '(', ']', ')', '^', '~']);
+/// Text between spaces, and its neighbours, in lower case.
+struct Token<'a> {
+    text: &'a str,
+    /// Without punctuation.
+    word: &'a str,
+    before: &'a str,
+    after: &'a str,
+}
+
+impl Token<'_> {
+    /// What follows the leading number, if there is one: `ms` in `1.5ms`.
+    fn after_number(&self) -> Option<&str> {
+        opens_with(self.word, DIGITS).then(|| words::after_any(self.word, "0123456789."))
     }
-    if !word.starts_with(|first: char| first.is_ascii_digit()) {
-        let is_noun = words::is_unit(word) || words::is_counted(word);
-        return (is_noun && is_number(bare(before))) || is_calendar(word);
+
+    fn is_bracketed(&self) -> bool {
+        opens_with(self.text, "([") && ends_in(self.text, ")]")
     }
-    let unit = word.trim_start_matches(|digit: char| digit.is_ascii_digit() || digit == '.');
-    let is_bracketed = token.starts_with(['(', '[']) && token.ends_with([')', ']']);
-    LABELS.contains(&bare(before))
-        || is_calendar(bare(before))
-        || words::is_unit(
-            unit.split(|digit: char| digit.is_ascii_digit())
-                .next()
-                .unwrap_or_default(),
-        )
-        || (unit.is_empty() && (words::is_unit(bare(after)) || words::is_counted(bare(after))))
-        || (unit.starts_with(':')
-            && !unit.ends_with(char::is_alphabetic)
-            && !token.starts_with(['{', '"']))
-        || is_date(word)
-        || token.ends_with("%]")
-        || (unit.starts_with('/')
-            && is_number(&unit[1..])
-            && (is_bracketed || before.len() < 2 || token.ends_with(')')))
-        || (is_bracketed && unit.is_empty() && word.len() > 2 && !after.is_empty())
-}
 
-/// Whether `token`, near the start of its line, numbers an entry: `2)`, `#2`, `not ok 2`, or a line number.
-fn is_ordinal(before: &str, token: &str, after: &str) -> bool {
-    let is_first = before.is_empty();
-    is_number(bare(token))
-        && !after.is_empty()
-        && (before == "ok"
-            || token.starts_with('#')
-            || (is_first && (token.ends_with([')', '.', ':']) || token.starts_with(':')))
-            || (is_first && (after == "-" || after.starts_with(char::is_alphabetic))))
-}
+    /// A rule, an underline, a bracket that alignment has set apart, or progress such as `..F.`.
+    fn is_padding(&self) -> bool {
+        let is_progress =
+            self.text.contains("..") && words::after_any(self.text, ".fewcsx*").is_empty();
+        is_progress
+            || self.word.is_empty() && (self.text.len() > 3 || opens_with(self.text, "[]()^~"))
+    }
 
-fn is_date(word: &str) -> bool {
-    matches!(
-        word.as_bytes(),
-        [b'1' | b'2', _, _, _, b'-' | b'/', _, _, b'-' | b'/', ..]
-    )
-}
+    /// `2026-01-31`, `jan 31`, `12:30:05`, and a position of the same shape, such as `12:30`.
+    fn is_time(&self) -> bool {
+        let is_calendar = |word: &str| word.len() == 3 && is_among(word, CALENDAR);
+        let Some(rest) = self.after_number() else {
+            return is_calendar(self.word);
+        };
+        let is_date = matches!(
+            self.word.as_bytes(),
+            [b'1' | b'2', _, _, _, b'-' | b'/', _, _, b'-' | b'/', ..]
+        );
+        let is_clock =
+            opens_with(rest, ":") && ends_in(rest, DIGITS) && !opens_with(self.text, "{\"");
+        is_date || is_clock || is_calendar(bare(self.before))
+    }
 
-/// Adds `token` without its addresses, random names and rules.
-fn push_stable_parts(kept: &mut String, token: &str) {
-    const HOLDS_RANDOM_NAMES: &[&str] = &["tmp", "temp", "t", "folders"];
-    const BEFORE_RANDOM_NUMBER: &[&str] = &[
-        "localhost:",
-        "127.0.0.1:",
-        "::1:",
-        "pid=",
-        "seed=",
-        "port=",
-        "line=",
-        "thread-",
-        "[gw",
-        "#l",
-        "==",
-    ];
-    let mut is_temporary = false;
-    let mut is_random = false;
-    for component in token.split_inclusive('/') {
-        let name = bare(component);
-        let is_folder = component.ends_with('/');
-        let holds_random_names =
-            is_folder && HOLDS_RANDOM_NAMES.contains(&name) && token.contains("/t");
-        let has_random_name = is_random || (name.starts_with("tmp") && token.contains('/'));
-        is_random = holds_random_names && (name != "t" || is_temporary);
-        is_temporary |= holds_random_names;
-        if has_random_name {
-            continue;
-        }
-        for part in component.split_inclusive(|character: char| !character.is_alphanumeric()) {
-            let word = bare(part);
-            let is_numbered = is_temporary
-                || BEFORE_RANDOM_NUMBER
-                    .iter()
-                    .any(|label| kept.ends_with(label));
-            let varies = is_identifier(word) || (is_numbered && is_number(word)) || is_uuid(name);
-            if !varies {
-                kept.push_str(part);
+    /// `1.5s`, `1m30s`, either half of `12 ms`, and `[ 40%]`.
+    fn is_measurement(&self) -> bool {
+        match self.after_number() {
+            None => words::is_unit(self.word) && is_number(bare(self.before)),
+            Some("") => words::is_unit(bare(self.after)) || self.text.ends_with("%]"),
+            Some(rest) => {
+                let unit = rest.bytes().take_while(|byte| !byte.is_ascii_digit());
+                words::is_unit(&rest[..unit.count()])
             }
+        }
+    }
+
+    /// `line 12`, `pid 4711`, and the number in `thread 'main' (4711) panicked`.
+    fn is_id(&self) -> bool {
+        let is_aside = self.is_bracketed() && self.word.len() > 2 && !self.after.is_empty();
+        self.after_number().is_some_and(|rest| {
+            is_among(bare(self.before), LABELS) || (is_aside && rest.is_empty())
+        })
+    }
+
+    /// The numbers in `cart.lua @ 12`, `L12` and `cart.ts(12, 5)`.
+    fn is_position(&self) -> bool {
+        let continues_position =
+            ends_in(self.before, ",") && words::position_in(self.before).is_some();
+        match self.word.strip_prefix('l') {
+            Some(line) => is_number(line) || words::is_bare_position(line),
+            None => is_number(self.word) && (self.before == "@" || continues_position),
+        }
+    }
+
+    /// `#2`, `not ok 2`, `(failed - 2)`, and `[2/20]`.
+    fn is_ordinal(&self) -> bool {
+        match self.after_number() {
+            None => false,
+            Some("") if self.after.is_empty() => self.before == "-" && ends_in(self.text, ")"),
+            Some("") => self.before == "ok" || opens_with(self.text, "#"),
+            Some(rest) => rest.strip_prefix('/').is_some_and(is_number) && ends_in(self.text, ")]"),
+        }
+    }
+
+    /// Either half of `3 errors`, and seconds with no unit, such as `(0.00412)`.
+    fn is_tally(&self) -> bool {
+        if is_number(self.word) {
+            let fraction = words::after_any(self.word, DIGITS);
+            let is_seconds = self.is_bracketed() && fraction.len() > 3;
+            is_seconds || words::is_counted(bare(self.after))
+        } else {
+            words::is_counted(self.word) && is_number(bare(self.before))
+        }
+    }
+}
+
+/// Adds `token` without the random names of temporary files and folders.
+fn push_path(kept: &mut String, token: &str) {
+    let mut is_temporary = false;
+    let mut follows_temporary = false;
+    let is_path = token.contains("/");
+    for component in token.split('/') {
+        let name = bare(component);
+        let is_random = follows_temporary || (is_path && name.starts_with("tmp")) || is_uuid(name);
+        // macOS has `/var/folders/ab/RANDOM/T/`.
+        follows_temporary =
+            is_path && (is_among(name, "tmp temp folders") || (is_temporary && name == "t"));
+        is_temporary |= follows_temporary;
+        if !is_random {
+            push_name(kept, component, is_temporary);
+            kept.push('/');
+        }
+    }
+}
+
+/// Adds `name` without its addresses, hashes and ports. In a temporary path no number counts.
+fn push_name(kept: &mut String, name: &str, is_temporary: bool) {
+    for part in name.split_inclusive(|character: char| !character.is_alphanumeric()) {
+        let word = bare(part);
+        let is_random_number = is_number(word)
+            && (is_temporary || PREFIXES.split(' ').any(|prefix| kept.ends_with(prefix)));
+        if !is_random_number && !is_identifier(word) {
+            kept.push_str(part);
         }
     }
 }
 
 /// Whether `word` is an address, a hash or a count of seconds since 1970.
 fn is_identifier(word: &str) -> bool {
-    let digits = word.strip_prefix("0x").unwrap_or(word);
-    let shortest = match digits {
-        _ if word.starts_with("0x") => 5,
-        _ if is_number(digits) => 10,
-        _ => 7,
+    let (digits, shortest) = match word.strip_prefix("0x") {
+        Some(digits) => (digits, 5),
+        None if is_number(word) => (word, 10),
+        None => (word, 7),
     };
     digits.len() >= shortest && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 fn is_uuid(name: &str) -> bool {
-    let lengths: Vec<usize> = name.split('-').map(str::len).collect();
-    lengths.windows(3).any(|three| three == [4, 4, 4])
-        && name.contains(|digit: char| digit.is_ascii_digit())
+    name.as_bytes().windows(16).any(|middle| {
+        matches!(
+            middle,
+            [
+                b'-',
+                _,
+                _,
+                _,
+                _,
+                b'-',
+                b'0'..=b'9',
+                _,
+                _,
+                _,
+                b'-',
+                _,
+                _,
+                _,
+                _,
+                b'-'
+            ]
+        )
+    })
 }

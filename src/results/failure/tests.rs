@@ -1,5 +1,6 @@
 use super::*;
 use crate::json;
+use crate::seeded::Seeded;
 use std::fs;
 use std::path::Path;
 
@@ -36,6 +37,9 @@ fn faults_in(folder: &Path) -> Vec<String> {
     if !more.identity.adds_to(&again.identity) {
         faults.push("more.txt adds nothing".into());
     }
+    if again.identity.adds_to(&more.identity) {
+        faults.push("one failure fewer is new".into());
+    }
     faults
 }
 
@@ -52,4 +56,293 @@ fn real_tools_failures_are_quoted_once_and_told_apart() {
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+}
+
+fn is_new(before: &str, now: &str) -> bool {
+    after(None, now)
+        .identity
+        .adds_to(&after(None, before).identity)
+}
+
+/// A different word of letters for each number.
+fn name(number: usize) -> String {
+    let digits = format!("{number:05}");
+    digits
+        .bytes()
+        .map(|digit| char::from(digit - b'0' + b'k'))
+        .collect()
+}
+
+fn errors(numbers: std::ops::Range<usize>) -> String {
+    let mut output = String::new();
+    for number in numbers {
+        output += &format!(
+            "src/cart.c:{number}:1: error: '{}' is undeclared\n",
+            name(number)
+        );
+    }
+    output
+}
+
+fn sieved(output: &str) -> (String, u64) {
+    let mut sieve = Sieve::default();
+    sieve.push(output.as_bytes());
+    sieve.finish()
+}
+
+#[test]
+fn lines_are_judged_by_labels_and_not_by_names() {
+    use kind::Kind::*;
+    for (line, expected) in [
+        ("-----", Blank),
+        ("error[E0308]: mismatched types", Error),
+        ("cart.py:7: name is too long", Error),
+        ("ERROR:db:connection lost", Error),
+        ("cp: cannot stat 'logo.svg'", Error),
+        ("not ok 3 adds 2 files", Error),
+        ("  1:6  ✖  Unknown property", Error),
+        ("  1:6  ⚠  Unknown property", Warning),
+        ("test reports_an_error ... ok", Pass),
+        ("ok 27 fails with an error", Pass),
+        ("Then an error is shown  # steps/cart.py:4", Plain),
+        ("the page is missing", Trouble),
+        ("make: *** [Makefile:3: lint] Error 1", Verdict),
+        ("✖ 3 problems", Total),
+        ("Failed 1/29 subtests", Total),
+        ("-   total: 900", Value),
+        ("    at total (cart.js:3:9)", Place),
+        ("src/cart.js", Path),
+        ("> 12 | throw error;", Source),
+        ("Compiling cart v1.0.0", Progress),
+    ] {
+        assert_eq!(kind::of(line), expected, "{line}");
+    }
+}
+
+#[test]
+fn what_differs_from_run_to_run_is_not_new() {
+    for (before, now) in [
+        (
+            "cart.c:7:1: error: no total",
+            "cart.c:19:4: error: no total",
+        ),
+        ("FAIL total (12 ms)", "FAIL total (1.5s)"),
+        (
+            "2026-01-31 09:00:01 ERROR lost",
+            "2026-02-01 17:30:59 ERROR lost",
+        ),
+        ("error: no /tmp/a8Xq/cart.db", "error: no /tmp/Zz01/cart.db"),
+        ("error: <Cart at 0x7f3a10>", "error: <Cart at 0x55e0b8>"),
+        (
+            "error: localhost:4711 refused",
+            "error: localhost:39001 refused",
+        ),
+        ("Failure -> cart.lua @ 9", "Failure -> cart.lua @ 15"),
+        ("1) adds\n2) refunds", "1) refunds\n2) adds"),
+        ("error: no total\n3 passed", "error: no total\n4 passed"),
+    ] {
+        assert!(!is_new(before, now), "{now}");
+    }
+}
+
+#[test]
+fn a_changed_value_or_one_more_failure_is_new() {
+    for (before, now) in [
+        ("E   assert 1100 == 900", "E   assert 1000 == 900"),
+        (
+            "FAIL a\nexpected 2 files, got 3 files",
+            "FAIL a\nexpected 2 files, got 4 files",
+        ),
+        (
+            "FAIL a\n-  total: 900\n+  total: 1100",
+            "FAIL a\n-  total: 900\n+  total: 1000",
+        ),
+        (
+            "a.c:1: error: no total",
+            "a.c:1: error: no total\na.c:9: error: no total",
+        ),
+        ("a.c:1: error: no total", "b.c:1: error: no total"),
+        (
+            "a.go\nerror: these need formatting",
+            "a.go\nb.go\nerror: these need formatting",
+        ),
+        (
+            "a.c:1: warning: unused x\nerror: too many warnings",
+            "a.c:1: warning: unused x\na.c:2: warning: unused y\nerror: too many warnings",
+        ),
+        (
+            "a is stale\nmake: *** [Makefile:3: lint] Error 1",
+            "a is stale\nb is stale\nmake: *** [Makefile:3: lint] Error 1",
+        ),
+    ] {
+        assert!(is_new(before, now), "{now}");
+    }
+}
+
+#[test]
+fn a_21st_outdated_package_is_new_and_comes_first() {
+    let table = |rows: usize| {
+        let mut table = String::from("Package  Current  Wanted  Latest  Location\n");
+        for name in (0..rows).map(name) {
+            table += &format!("{name}  1.0.0  1.0.0  2.0.0  node_modules/{name}\n");
+        }
+        table
+    };
+    let failure = after(Some(&after(None, &table(20))), &table(21));
+    assert_eq!(
+        failure.new,
+        ["kkkmk  1.0.0  1.0.0  2.0.0  node_modules/kkkmk"]
+    );
+    assert_eq!(failure.text(300).lines().next(), Some(&*failure.new[0]));
+    assert!(!is_new(&table(21), &table(20)));
+}
+
+#[test]
+fn another_worktree_has_the_same_failure() {
+    let identity = |root: &str| {
+        let tail = &format!("{root}/src/cart.js\n  2:1  error  no file {root}/logo.svg");
+        Failure::of(&Source {
+            tail,
+            root,
+            ..Source::default()
+        })
+        .identity
+    };
+    assert_eq!(identity("/home/dev/app"), identity("/tmp/trees/app-2"));
+}
+
+#[test]
+fn what_joined_hundreds_stays_first_until_something_else_joins() {
+    let mut failure = after(None, &errors(0..600));
+    let one_more = [errors(0..300), errors(700..701), errors(300..600)].concat();
+    let two_more = [
+        errors(0..9),
+        errors(800..801),
+        errors(700..701),
+        errors(9..600),
+    ]
+    .concat();
+    for (output, first, new) in [
+        (&one_more, 700, 1),
+        (&one_more, 700, 0),
+        (&two_more, 800, 1),
+    ] {
+        let stored = Failure::from_json(failure.to_json()).unwrap();
+        failure = after(Some(&stored), output);
+        assert_eq!(failure.new.len(), new);
+        assert!(failure.text(400).starts_with(&errors(first..first + 1)));
+    }
+}
+
+#[test]
+fn an_identity_is_bounded_and_still_notices_every_addition() {
+    let known = after(None, &errors(0..1200)).identity;
+    assert!(known.to_text().len() < 12_000);
+    assert!(!is_new(
+        &errors(0..1200),
+        &[errors(600..1200), errors(0..600)].concat()
+    ));
+    for extra in 4000..4003 {
+        let output = errors(0..1200) + &errors(extra..extra + 1);
+        assert!(after(None, &output).identity.adds_to(&known));
+    }
+}
+
+#[test]
+fn a_merge_knows_the_latest_failure_and_as_much_before_it_as_fits() {
+    let mut random = Seeded(11);
+    let mut known = Identity::default();
+    for _ in 0..60 {
+        let hashes = (0..random.below(1500)).map(|_| random.below(5000) as u64);
+        let latest = Identity::of_hashes(hashes.collect(), 0);
+        let before = known.clone();
+        known.merge(&latest);
+        assert!(!latest.adds_to(&known));
+        let lines = known.to_text().matches('.').count();
+        assert!(lines == 1064 || (lines < 1064 && !before.adds_to(&known)));
+        assert_eq!(Identity::parse(&known.to_text()), known);
+    }
+}
+
+#[test]
+fn any_output_fits_any_budget_and_survives_storing() {
+    let pieces: Vec<&str> =
+        "\n,\n,\n, ,  ,\t,error,FAIL,ok,warning,:,a.rs:1,3,é,✖,│,+,-,^,(,[,...,/tmp/,expected,\",1),l".split(',').collect();
+    let mut random = Seeded(3);
+    let mut earlier = Failure::default();
+    for _ in 0..600 {
+        let output: String = (0..random.below(80))
+            .map(|_| random.pick(&pieces))
+            .collect();
+        let failure = after(Some(&earlier), &output);
+        let json = json::parse(failure.to_json().line().as_bytes()).unwrap();
+        let stored = Failure::from_json(json).unwrap();
+        let budget = random.below(60);
+        assert!(failure.text(budget).len() <= budget, "{output:?}");
+        assert_eq!(stored.text(budget), failure.text(budget));
+        assert_eq!(stored.excerpt, failure.excerpt);
+        assert_eq!(stored.new, failure.new);
+        assert_eq!(stored.identity.to_text(), failure.identity.to_text());
+        earlier = failure;
+    }
+}
+
+#[test]
+fn a_small_budget_keeps_both_ends_of_the_best_line() {
+    let failure = after(
+        None,
+        "building\nsrc/cart.c:7: error: the total is undeclared\n1 error",
+    );
+    assert_eq!(failure.text(30), "src/cart.c:7: erro…ndeclared");
+}
+
+#[test]
+fn the_sieve_keeps_errors_with_the_lines_around_them() {
+    let noise = |lines| "test reports_an_error ... ok\n".repeat(lines);
+    for error in [
+        "cart.py:7: name is too long\n",
+        "FAILED total\n",
+        "  ✖ total\n",
+    ] {
+        let output = [&noise(50), error, &noise(50)].concat();
+        assert_eq!(
+            sieved(&output),
+            ([&noise(4), error, &noise(20)].concat(), 0)
+        );
+    }
+}
+
+#[test]
+fn errors_that_the_sieve_drops_still_count() {
+    let alike: String = (0..3000)
+        .map(|case| format!("FAIL case_{case}\n"))
+        .collect();
+    // More bytes than are kept.
+    let wide = errors(0..200).replace("undeclared", &"x".repeat(8000));
+    for output in [alike, wide + "FAIL case_2999\n"] {
+        let (kept, unread) = sieved(&output);
+        let changed = sieved(&output.replace("case_2999", "case_3999"));
+        assert!(kept.len() < 1_300_000 && kept == changed.0);
+        assert_ne!(unread, changed.1);
+        assert_eq!(unread, sieved(&output).1);
+    }
+    let flood = |lines| sieved(&"error: again\n".repeat(lines));
+    assert_eq!(flood(2000), flood(3000));
+}
+
+#[test]
+fn the_sieve_loses_no_error_wherever_its_input_is_split() {
+    let mut random = Seeded(5);
+    for _ in 0..100 {
+        let mut sieve = Sieve::default();
+        let mut wanted = String::new();
+        for number in 0..random.below(30) {
+            let error = errors(number..number + random.below(2));
+            let before = "fine\n".repeat(random.below(30));
+            let after = "fine\n".repeat(random.below(30));
+            sieve.push([&*before, &error, &after].concat().as_bytes());
+            wanted += &error;
+        }
+        assert_eq!(sieve.finish().0.replace("fine\n", ""), wanted);
+    }
 }

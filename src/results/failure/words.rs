@@ -2,6 +2,8 @@
 //!
 //! A word belongs here only if unrelated tools use it alike.
 
+pub const DIGITS: &str = "0123456789";
+
 /// What a word suggests about its line.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sign {
@@ -49,66 +51,52 @@ pub fn sign(word: &str) -> Option<Sign> {
 
 /// Whether tools report totals of `word`, which is in lower case.
 pub fn is_counted(word: &str) -> bool {
-    matches!(
-        word.strip_suffix('s').unwrap_or(word),
-        "error"
-            | "warning"
-            | "failure"
-            | "failed"
-            | "failing"
-            | "fail"
-            | "passed"
-            | "passing"
-            | "pas"
-            | "test"
-            | "file"
-            | "problem"
-            | "issue"
-            | "example"
-            | "offense"
-            | "violation"
-            | "assertion"
-            | "skipped"
-            | "suite"
-            | "spec"
-            | "check"
-            | "vulnerability"
-            | "vulnerabilitie"
-            | "total"
-            | "subtest"
-            | "finding"
-            | "package"
-            | "module"
-            | "case"
-            | "run"
-            | "fixable"
-    )
+    const NOUNS: &str = "error warning failure failed failing fail passed passing test file problem issue example \
+        offense violation assertion skipped suite spec check vulnerability total subtest finding package module case run fixable";
+    is_among(word.strip_suffix('s').unwrap_or(word), NOUNS)
+        || is_among(word, "pass vulnerabilities")
 }
 
 /// Whether `word`, in lower case, is a unit of time or memory.
 pub fn is_unit(word: &str) -> bool {
-    matches!(
-        word.strip_suffix('s').unwrap_or(word),
-        "" | "m"
-            | "n"
-            | "u"
-            | "µ"
-            | "μ"
-            | "h"
-            | "sec"
-            | "second"
-            | "millisecond"
-            | "msec"
-            | "min"
-            | "minute"
-            | "kb"
-            | "mb"
-            | "gb"
-            | "kib"
-            | "mib"
-            | "gib"
-            | "wallclock"
-    ) && !word.is_empty()
+    const UNITS: &str =
+        "m n u µ μ h sec second millisecond msec min minute kb mb gb kib mib gib wallclock";
+    word == "s" || is_among(word.strip_suffix('s').unwrap_or(word), UNITS)
+}
+
+/// Whether `word` is in `list`, which has spaces between its words.
+pub fn is_among(word: &str, list: &str) -> bool {
+    let mut entries = list.as_bytes().split(|&byte| byte == b' ');
+    entries.any(|entry| entry == word.as_bytes())
+}
+
+/// Whether `text` contains one of `phrases`, which have `|` between them.
+pub fn has_any(text: &str, phrases: &str) -> bool {
+    phrases.split('|').any(|phrase| text.contains(phrase))
+}
+
+/// Whether `text` starts with one of `characters`.
+pub fn opens_with(text: &str, characters: &str) -> bool {
+    text.starts_with(|first| characters.contains(first))
+}
+
+/// Whether `text` ends with one of `characters`.
+pub fn ends_in(text: &str, characters: &str) -> bool {
+    text.ends_with(|last| characters.contains(last))
+}
+
+/// `text` from the first character that is not one of `characters`.
+pub fn after_any<'a>(text: &'a str, characters: &str) -> &'a str {
+    text.trim_start_matches(|next| characters.contains(next))
+}
+
+pub fn has_letter(text: &str) -> bool {
+    text.contains(char::is_alphabetic)
+}
+
+/// The tokens of `line`: what stands between its spaces.
+pub fn split(line: &str) -> Vec<&str> {
+    line.split_whitespace().collect()
 }
 
 /// `token` without the brackets, quotes and punctuation around it.
@@ -117,7 +105,7 @@ pub fn bare(token: &str) -> &str {
 }
 
 pub fn is_number(word: &str) -> bool {
-    word.starts_with(|first: char| first.is_ascii_digit())
+    opens_with(word, DIGITS)
         && word
             .bytes()
             .all(|byte| byte.is_ascii_digit() || b".,".contains(&byte))
@@ -128,10 +116,10 @@ pub fn is_path(token: &str) -> bool {
     let token = bare(token);
     let has_extension = token.rsplit_once('.').is_some_and(|(_, extension)| {
         (1..=6).contains(&extension.len())
-            && extension.starts_with(char::is_alphabetic)
+            && !opens_with(extension, DIGITS)
             && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
     });
-    let has_folder = token.contains('/') && token.contains(char::is_alphabetic);
+    let has_folder = token.contains('/') && has_letter(token);
     (has_extension || has_folder || token.ends_with("file"))
         && !token.starts_with("http")
         && token != "file"
@@ -139,13 +127,25 @@ pub fn is_path(token: &str) -> bool {
 
 /// Where the position starts in a token such as `cart.rs:10:5`, `cart.ts(7,24)` or `Cart.java:[7,24]`.
 pub fn position_in(token: &str) -> Option<usize> {
-    for (at, _) in token.match_indices([':', '(']) {
-        let after = token[at + 1..].trim_start_matches('[');
-        if after.starts_with(|first: char| first.is_ascii_digit()) && is_path(&token[..at]) {
+    for (at, _) in token.match_indices([':', '(', '[']) {
+        let after = after_any(&token[at + 1..], "[");
+        // `test_sum[7]` has a parameter, not a position.
+        let is_parameter = opens_with(&token[at..], "[") && !ends_in(token, ",");
+        if opens_with(after, DIGITS) && !is_parameter && is_path(&token[..at]) {
             return Some(at);
         }
     }
     None
+}
+
+pub fn has_path(line: &str) -> bool {
+    split(line)
+        .iter()
+        .any(|token| is_path(token) || position_in(token).is_some())
+}
+
+pub fn has_position(line: &str) -> bool {
+    split(line).iter().any(|token| position_in(token).is_some())
 }
 
 /// Whether `token` is a line and column alone, such as `5:10`.
@@ -156,28 +156,18 @@ pub fn is_bare_position(token: &str) -> bool {
 
 /// Whether `word` is a rule's or an error's code, such as `F821` or `SC2086`.
 pub fn is_code(word: &str) -> bool {
+    let word = word.split(':').next().unwrap_or_default();
     let digits = word.trim_start_matches(|letter: char| letter.is_ascii_uppercase());
-    (1..=4).contains(&(word.len() - digits.len()))
-        && (3..=5).contains(&digits.len())
+    let letters = word.len() - digits.len();
+    (1..=4).contains(&letters)
+        && (2..=5).contains(&digits.len())
+        && word.len() >= 4
         && is_number(digits)
 }
 
 /// Whether `text` points into code that is not the project's own.
 pub fn is_in_library(text: &str) -> bool {
-    const MARKS: &[&str] = &[
-        "node_modules/",
-        "node:",
-        "-packages/",
-        "/usr/",
-        "/rustc/",
-        "/gems/",
-        "vendor/",
-        ".cargo/",
-        "java.base/",
-        "org.junit",
-        "/lib/python",
-        "<frozen",
-        "(<anonymous>)",
-    ];
-    MARKS.iter().any(|mark| text.contains(mark))
+    const MARKS: &str = "node_modules/|node:|-packages/|/usr/|/rustc/|/gems/|vendor/|.cargo/|java.base/|org.junit|\
+        /lib/python|<frozen|(<anonymous>)";
+    has_any(text, MARKS)
 }
