@@ -10,13 +10,14 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import flood
 import unchanged
 import watching
 from clones import Clone
 from timing import Job, medians
 
 YEAR_MS = 365 * 86_400_000
-SECTIONS = ["checks", "idle", "unchanged", "growth", "cron", "commands", "calls", "real", "files"]
+SECTIONS = ["checks", "idle", "unchanged", "growth", "cron", "commands", "calls", "real", "files", "output"]
 # A usual check prints a few hundred bytes, which the state then holds.
 CHATTY = ["seq", "-f", "line %g of the check's usual output", "10"]
 
@@ -69,6 +70,9 @@ class Bench:
         unchanged.memory(self.clone(0))
         unchanged.huge_file(self.clone(0))
         unchanged.worktrees(self.clone(0))
+
+    def output(self) -> None:
+        flood.measure(self.clone(0))
 
     def growth(self) -> None:
         small, large = self.clone(200, CHATTY), self.clone(2000, CHATTY)

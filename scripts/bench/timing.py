@@ -44,7 +44,7 @@ class Job:
         # A child of this interpreter would start with the interpreter's own peak.
         done = subprocess.run(
             ["time", "-f", "%M", *self.argv],
-            check=True,
+            check=self.code == 0,
             cwd=self.folder,
             env=self.env,
             input=self.payload,
