@@ -143,6 +143,9 @@ fn our_files_survive_git_clean() {
 
 #[test]
 fn a_read_only_file_fails_as_by_hand() {
+    if !sys::IS_LINUX {
+        return;
+    }
     let mut repo = project();
     repo.drop_privileges();
     repo.shell("chmod 444 src/kept").run();
