@@ -1,5 +1,5 @@
 # `run` and `test` need only Rust, make, git and sh. The other targets install their tools; see docs/development.md.
-.PHONY: run test lint dist bench stress test-tools test-agents test-release
+.PHONY: run test lint dist bench stress test-tools test-agents test-shells test-release
 
 TARGETS ?= x86_64-unknown-linux-musl aarch64-unknown-linux-musl
 OTHER_PLATFORMS = aarch64-apple-darwin x86_64-apple-darwin
@@ -36,6 +36,9 @@ test-tools:
 
 test-agents:
 	$(BUILD) && sh scripts/agents/run.sh "$$binary"
+
+test-shells:
+	$(BUILD) && $(call tools,shells) && python3 -B scripts/check_shells.py "$$binary"
 
 test-release: dist
 	$(call tools,release) && python3 -B scripts/check_release.py

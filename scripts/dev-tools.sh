@@ -24,8 +24,8 @@ from_pypi() { # PROGRAM PACKAGE...
   venv/bin/pip install -q "$@"
 }
 
-from_conda() { # PROGRAM[=VERSION]
-  has "${1%=*}" && return
+from_conda() { # PACKAGE[=VERSION] [PROGRAM]
+  has "${2:-${1%=*}}" && return
   micromamba "$(if [ -d conda ]; then echo install; else echo create; fi)" -q -y -p "$tools/conda" -c conda-forge "$1"
 }
 
@@ -72,6 +72,10 @@ for group in "$@"; do
       from_debian fish fish
       from_pypi jsonschema jsonschema
       from_conda actionlint
+      ;;
+    shells)
+      from_debian zsh zsh
+      from_conda powershell pwsh
       ;;
     tools)
       from_debian npm npm

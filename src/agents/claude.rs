@@ -37,7 +37,7 @@ fn hooks(launcher: &Launcher) -> Wiring {
         let answer = object! {"type": "command", "command": launcher.guarded(&program, "claude", event), "timeout": launcher.timeout_s(event)};
         let waiter = object! {
             "type": "command",
-            "command": wiring::waiter(&program, "claude"),
+            "command": wiring::hide_from_powershell(&wiring::waiter(&program, "claude")),
             "async": true,
             "asyncRewake": true,
             "rewakeMessage": "From routines:",

@@ -32,7 +32,7 @@ fn hooks(launcher: &Launcher) -> Wiring {
     let program = launcher.program(&launcher.top_by_git);
     let handlers = |event| {
         Json::list([
-            object! {"type": "command", "command": launcher.guarded(&program, "codex", event), "timeout": launcher.timeout_s(event)},
+            object! {"type": "command", "command": launcher.guarded_posix(&program, "codex", event), "commandWindows": wiring::ON_WINDOWS, "timeout": launcher.timeout_s(event)},
         ])
     };
     Wiring::json(

@@ -35,7 +35,7 @@ fn hooks(launcher: &Launcher) -> Wiring {
     let program = launcher.program(r#""${COPILOT_PROJECT_DIR:-.}""#);
     let events = EVENTS.into_iter().fold(object! {}, |events, (event, name)| {
         let handler =
-            object! {"type": "command", "bash": launcher.guarded(&program, "copilot", event), "timeoutSec": launcher.timeout_s(event)};
+            object! {"type": "command", "bash": launcher.guarded_posix(&program, "copilot", event), "powershell": wiring::ON_WINDOWS, "timeoutSec": launcher.timeout_s(event)};
         events.with(name, Json::list([handler]))
     });
     Wiring::json(

@@ -11,6 +11,18 @@ const TIMEOUT_S: i64 = 10;
 /// A teammate may lack the binary, or have another platform's, and some agents block the prompt when a hook fails.
 pub const NEVER_FAIL: &str = " 2>/dev/null || true";
 
+/// Around shell text, for agents that hand the same command to PowerShell on Windows, where we have no binary.
+///
+/// The two shells pair the quotes differently. PowerShell sees a silenced `echo`, `exit 0`, and a comment from `<#` to
+/// `#>`. A POSIX shell sees those parts as quoted arguments of two built-ins, and runs what lies between. Cursor appends
+/// its payload as a here-document, so the text ends in a group, and must never end in a `#` comment.
+pub const HIDE_FROM_POWERSHELL: (&str, &str) = (
+    r"echo \'' *>$null; exit 0 <#' >/dev/null; { ",
+    r"; : '#>;{'\'; }",
+);
+/// For agents that take a separate command for Windows. Both PowerShell and `cmd` understand it.
+pub const ON_WINDOWS: &str = "exit 0";
+
 /// Shell text that gives the top of the checkout from any folder in it.
 pub const TOP_BY_GIT: &str = r#""$(git rev-parse --show-toplevel)""#;
 /// Shell text that goes up to the folder whose `.mcp.json` names our server.
@@ -69,8 +81,13 @@ impl Launcher {
         }
     }
 
-    /// The command of a hook that answers on standard output.
+    /// The command of a hook that answers on standard output. PowerShell does nothing with it.
     pub fn guarded(&self, program: &str, agent: &str, event: Event) -> String {
+        hide_from_powershell(&self.guarded_posix(program, agent, event))
+    }
+
+    /// As [`Launcher::guarded`], for settings that also give [`ON_WINDOWS`].
+    pub fn guarded_posix(&self, program: &str, agent: &str, event: Event) -> String {
         let options = self.options(event);
         format!(
             "{program} hook {agent} {}{options}{NEVER_FAIL}",
@@ -104,6 +121,11 @@ impl Launcher {
         let script = format!("{approach}exec {} mcp", self.program(top));
         ("sh", Json::list(["-c", &script]))
     }
+}
+
+pub fn hide_from_powershell(command: &str) -> String {
+    let (opening, closing) = HIDE_FROM_POWERSHELL;
+    format!("{opening}{command}{closing}")
 }
 
 /// What to type in the clone's top folder to start the program, which may lie at `in_clone`.

@@ -7,6 +7,8 @@ const HOOKS: &str = "hooks";
 const SERVERS: &str = "mcpServers";
 /// A server with any other key is the user's.
 const SERVER_KEYS: [&str; 4] = ["command", "args", "type", "alwaysLoad"];
+/// Codex's and Copilot's names for a hook's command on Windows.
+const WINDOWS_KEYS: [&str; 2] = ["commandWindows", "powershell"];
 /// These only describe the entries beside them, and go with the last of those.
 const DESCRIBING_KEYS: [&str; 2] = ["matcher", "version"];
 
@@ -160,8 +162,13 @@ fn entries(top: &Json) -> Vec<Entry> {
     pending.retain(|item| matches!(item.key, Some(HOOKS | SERVERS)));
     while let Some(item) = pending.pop() {
         let at = item.json.start as usize;
+        let has_windows_command = WINDOWS_KEYS.iter().any(|key| item.json.get(key).is_some());
         match item.call() {
-            Some(call) => found.push(Entry { at, call }),
+            Some(call) => found.push(Entry {
+                at,
+                call,
+                has_windows_command,
+            }),
             None => pending.extend(items(item.json)),
         }
     }

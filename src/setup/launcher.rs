@@ -71,7 +71,8 @@ fn is_on_path(root: &Path) -> bool {
 
 fn plain_text(path: &Path) -> Result<String> {
     match path.to_str() {
-        Some(text) if !text.contains(char::is_control) => Ok(text.into()),
+        // `#>` would end the comment that hides a hook from PowerShell.
+        Some(text) if !text.contains(char::is_control) && !text.contains("#>") => Ok(text.into()),
         _ => refuse!(
             File,
             "{path:?} cannot be written into settings; move the program to a plainer path"

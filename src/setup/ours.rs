@@ -3,7 +3,7 @@
 //! An entry is ours only if `init` could have written it, now or in an earlier release. To recognise a new spelling,
 //! add a row to one of the tables here, and keep the old rows.
 
-use crate::agents::wiring::{self, CLIMB_TO_SETTINGS, NEVER_FAIL};
+use crate::agents::wiring::{self, CLIMB_TO_SETTINGS, HIDE_FROM_POWERSHELL, NEVER_FAIL};
 use crate::agents::{Agent, Event};
 use crate::text::shell_word;
 use std::path::PathBuf;
@@ -38,6 +38,8 @@ pub enum Call {
 pub struct Entry {
     pub at: usize,
     pub call: Call,
+    /// Whether it has a separate command for Windows.
+    pub has_windows_command: bool,
 }
 
 impl Call {
@@ -55,12 +57,19 @@ impl Call {
             Call::Server(_) => self.is_ours(),
         }
     }
+}
 
+impl Entry {
     /// Whether it does what `wanted` does. A user may have put more shell text around a hook of ours.
-    fn covers(&self, wanted: &Call) -> bool {
-        match (self, wanted) {
-            (Call::Hook(command), Call::Hook(inner)) if !self.is_ours() => command.contains(inner),
-            _ => self == wanted,
+    fn covers(&self, wanted: &Entry) -> bool {
+        match (&self.call, &wanted.call) {
+            (Call::Hook(command), Call::Hook(inner)) if !self.call.is_ours() => {
+                command.contains(posix_part(inner))
+            }
+            _ => {
+                self.call == wanted.call
+                    && (self.has_windows_command || !wanted.has_windows_command)
+            }
         }
     }
 }
@@ -69,11 +78,21 @@ impl Call {
 pub fn covers_all(present: &[Entry], wanted: &[Entry]) -> bool {
     wanted
         .iter()
-        .all(|wanted| present.iter().any(|entry| entry.call.covers(&wanted.call)))
+        .all(|wanted| present.iter().any(|entry| entry.covers(wanted)))
+}
+
+/// `command` without the text that hides it from PowerShell, if it has that.
+fn posix_part(command: &str) -> &str {
+    let (opening, closing) = HIDE_FROM_POWERSHELL;
+    command
+        .strip_prefix(opening)
+        .and_then(|rest| rest.strip_suffix(closing))
+        .unwrap_or(command)
 }
 
 /// The program that a hook of ours calls, where `.` is the clone's top. `None` for any other command.
 pub fn hook_program(command: &str) -> Option<PathBuf> {
+    let command = posix_part(command);
     let (before, after) = command.rsplit_once(" hook ")?;
     let (agent, after) = after.split_once(' ')?;
     Agent::named(agent)?;
@@ -178,6 +197,8 @@ mod tests {
         for (call, program) in cases {
             let command = format!("{call}{NEVER_FAIL}");
             assert_eq!(hook_program(&command), program.map(PathBuf::from), "{call}");
+            let hidden = wiring::hide_from_powershell(&command);
+            assert_eq!(hook_program(&hidden), program.map(PathBuf::from), "{call}");
             assert_eq!(hook_program(call), None, "{call}");
         }
     }

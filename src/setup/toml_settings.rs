@@ -18,7 +18,11 @@ pub fn entries(text: &str) -> Result<Vec<Entry>, Mistake> {
     for table in toml_outline::read(text)? {
         if let Some(call) = call(&table) {
             let at = table.header.start;
-            entries.push(Entry { at, call });
+            entries.push(Entry {
+                at,
+                call,
+                has_windows_command: false,
+            });
         }
     }
     Ok(entries)

@@ -44,3 +44,4 @@ mod supervision;
 mod support;
 mod telling;
 mod upgrade;
+mod windows;

@@ -193,6 +193,12 @@ fn init_updates_old_entries_to_what_a_new_clone_gets() {
                 let fresh = new
                     .read(path)
                     .replace("# Instructions for coding agents", "");
+                // Hooks that are replaced come after the server that stays.
+                if path == ".gemini/settings.json" {
+                    assert_keeps(&Json::parse(&updated), &Json::parse(&fresh));
+                    assert_keeps(&Json::parse(&fresh), &Json::parse(&updated));
+                    continue;
+                }
                 assert_eq!(
                     Vec::from_iter(updated.split_whitespace()),
                     Vec::from_iter(fresh.split_whitespace()),
