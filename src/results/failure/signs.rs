@@ -204,7 +204,8 @@ impl Word<'_> {
     }
 }
 
-/// Where the word is in `token`: `error` in `error[E0308]:`, `ok` in `totals...ok`, and `ERROR` in `ERROR:db:gone`.
+/// Where the word is in `token`: `error` in `error[E0308]:`, `ok` in `totals...ok`, and `ERROR` in `ERROR:db:gone`
+/// and in `==4711==ERROR:`.
 fn main_word(token: &str) -> Range<usize> {
     let whole = bare(token);
     let offset = token.len()
@@ -220,6 +221,7 @@ fn main_word(token: &str) -> Range<usize> {
             b':' if end > start + 3 && bytes[start..end].iter().all(u8::is_ascii_uppercase) => {
                 break;
             }
+            b'=' if bytes[..end].ends_with(b"=") => start = end + 1,
             b'.' if bytes[..end].ends_with(b"..") => start = end + 1,
             _ => {}
         }

@@ -31,7 +31,7 @@ pub fn sign(word: &str) -> Option<Sign> {
         | "missing" | "invalid" | "undefined" | "unexpected" | "unknown" | "unresolved"
         | "mismatch" | "broken" | "killed" | "timed" | "timeout" | "such" | "wrong" | "illegal"
         | "differ" | "differs" | "violation" | "uncaught" | "unhandled" | "incorrectly"
-        | "unbound" => Sign::Trouble,
+        | "unbound" | "leak" => Sign::Trouble,
         "warning" | "warn" | "warnings" | "deprecated" | "deprecation" => Sign::Warning,
         "note" | "help" | "hint" | "info" | "information" | "notice" | "debug" | "trace" => {
             Sign::Note
