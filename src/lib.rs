@@ -61,6 +61,8 @@ mod sandbox;
 mod seeded;
 #[forbid(unsafe_code)]
 mod setup;
+#[forbid(unsafe_code)]
+mod sort;
 mod sys;
 #[forbid(unsafe_code)]
 mod text;

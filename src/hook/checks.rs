@@ -12,6 +12,7 @@ use crate::results::lock::{self, Activity, Origin, Progress};
 use crate::results::standing::{self, Look};
 use crate::results::state::{self, State};
 use crate::run::{Options, Order, Run, Start, background};
+use crate::sort;
 use crate::time::Time;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant};
@@ -117,9 +118,9 @@ impl<'a> Checks<'a> {
         }
         let earlier_problem = self.activity.problem();
         // Quick results should not wait behind a slow routine.
-        wanted
-            .routines
-            .sort_by(|(_, one), (_, other)| one.total_cmp(other));
+        sort::by(&mut wanted.routines, |(_, one), (_, other)| {
+            one.total_cmp(other)
+        });
         let started = self.start_and_wait(&wanted);
         let refreshed = self.refresh();
         // Starting a run wipes the traces of the one before.

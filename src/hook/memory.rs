@@ -8,7 +8,7 @@ use crate::repo::{Folder, Project};
 use crate::results::failure::Identity;
 use crate::text;
 use crate::time::Time;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::FileExt;
@@ -26,7 +26,7 @@ pub struct Memory {
     pub person: Heard,
     pub turn: Turn,
     /// The failures that have continued a turn, by routine.
-    pub gated: BTreeMap<String, Told>,
+    pub gated: HashMap<String, Told>,
     /// How many turn ends in a row have followed a continuation. Other tools' use up an agent's limit too.
     pub continuations: u64,
     /// How our last continuation began, since some agents send it back as a prompt.
@@ -38,7 +38,7 @@ pub struct Memory {
 /// What one listener has been told.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Heard {
-    pub failures: BTreeMap<String, Told>,
+    pub failures: HashMap<String, Told>,
     /// The fingerprints of skips and problems.
     pub notices: Vec<String>,
 }
@@ -57,7 +57,7 @@ pub struct Turn {
     pub began: Option<Time>,
     /// A fingerprint of the worktree that the baselines are for.
     pub worktree: String,
-    pub gates: BTreeMap<String, Baseline>,
+    pub gates: HashMap<String, Baseline>,
     /// How often a gate has continued it.
     pub continued: u64,
     /// The gates that had no result when it ended.
@@ -239,7 +239,7 @@ impl Baseline {
     }
 }
 
-fn write_map<T>(map: &BTreeMap<String, T>, write: fn(&T) -> Json) -> Json {
+fn write_map<T>(map: &HashMap<String, T>, write: fn(&T) -> Json) -> Json {
     let mut json = object! {};
     for (name, value) in map {
         json = json.with(name, write(value));
@@ -247,8 +247,8 @@ fn write_map<T>(map: &BTreeMap<String, T>, write: fn(&T) -> Json) -> Json {
     json
 }
 
-fn read_map<T>(json: &Json, read: fn(&Json) -> Option<T>) -> Option<BTreeMap<String, T>> {
-    let mut map = BTreeMap::new();
+fn read_map<T>(json: &Json, read: fn(&Json) -> Option<T>) -> Option<HashMap<String, T>> {
+    let mut map = HashMap::new();
     for member in json.members() {
         map.insert(member.key.clone(), read(&member.json)?);
     }

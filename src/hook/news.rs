@@ -5,6 +5,7 @@ use crate::registry::Cadence;
 use crate::report::overview::Row;
 use crate::results::due::Due;
 use crate::results::outcome::{Outcome, Status};
+use crate::sort;
 use crate::text;
 use crate::time::{DAY, Time};
 use std::collections::HashSet;
@@ -77,7 +78,7 @@ pub fn gather<'a>(facts: &Facts<'a>, before: &Heard, repeats: bool) -> News<'a> 
             .failures
             .extend(told.map(|told| (row.name().into(), told)));
     }
-    news.heard.notices.sort();
+    sort::ascending(&mut news.heard.notices);
     news
 }
 

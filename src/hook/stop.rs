@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::repo::holds::Hold;
 use crate::report::overview::Row;
 use crate::results::lock::Origin;
+use crate::sort;
 use crate::text;
 use crate::time::Time;
 use std::time::{Duration, Instant};
@@ -219,7 +220,7 @@ impl Answer {
         let mut heard = news.heard;
         // This event sees only some of the problems, so the others are not forgotten.
         heard.notices.append(&mut self.memory.person.notices);
-        heard.notices.sort();
+        sort::ascending(&mut heard.notices);
         heard.notices.dedup();
         self.memory.person = heard;
     }

@@ -1,5 +1,7 @@
 //! Mistakes in a text file. They hold byte offsets, which become lines and columns only when they are shown.
 
+use crate::sort;
+
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
 /// A mistake at a byte offset.
@@ -20,7 +22,7 @@ impl Mistake {
 
 /// One `PLACE:LINE:COLUMN: MESSAGE` line for each mistake in `source`, in order. Columns count characters.
 pub fn describe(place: &str, source: &[u8], mut mistakes: Vec<Mistake>) -> String {
-    mistakes.sort_by_key(|mistake| mistake.at);
+    sort::by(&mut mistakes, |one, other| one.at.cmp(&other.at));
     let mut line = 1;
     let mut column = 1;
     let mut at = text_start(source);

@@ -2,7 +2,6 @@
 
 use crate::results::outcome::{Outcome, Status};
 use crate::text::head;
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 
@@ -19,19 +18,22 @@ pub fn is_active() -> bool {
 
 /// Counts a run's annotations by level.
 #[derive(Default)]
-pub struct Annotations(BTreeMap<&'static str, usize>);
+pub struct Annotations {
+    errors: usize,
+    warnings: usize,
+    notices: usize,
+}
 
 impl Annotations {
     /// The workflow command that puts a finding or a skip on the run's page, while its level has room.
     pub fn add(&mut self, name: &str, outcome: &Outcome) -> Option<String> {
-        let level = match outcome.status {
+        let (level, count) = match outcome.status {
             Status::Ok => return None,
-            Status::Fail | Status::Timeout => "error",
-            Status::Attention => "warning",
-            Status::Skipped if outcome.fails(true) => "warning",
-            Status::Skipped => "notice",
+            Status::Fail | Status::Timeout => ("error", &mut self.errors),
+            Status::Attention => ("warning", &mut self.warnings),
+            Status::Skipped if outcome.fails(true) => ("warning", &mut self.warnings),
+            Status::Skipped => ("notice", &mut self.notices),
         };
-        let count = self.0.entry(level).or_default();
         *count += 1;
         (*count <= MOST_ANNOTATIONS).then(|| annotation(level, name, outcome))
     }
@@ -39,8 +41,12 @@ impl Annotations {
     /// A line for each level that had no room for all.
     pub fn left_out(&self) -> Vec<String> {
         let mut lines = Vec::new();
-        for (level, count) in &self.0 {
-            if *count > MOST_ANNOTATIONS {
+        for (level, count) in [
+            ("error", self.errors),
+            ("notice", self.notices),
+            ("warning", self.warnings),
+        ] {
+            if count > MOST_ANNOTATIONS {
                 lines.push(format!(
                     "routines: GitHub shows {MOST_ANNOTATIONS} {level} annotations; the summary has {} more",
                     count - MOST_ANNOTATIONS

@@ -5,6 +5,7 @@
 use super::overview::{Overview, Row};
 use super::{Painter, section, table, yes_or_no};
 use crate::results::outcome::Outcome;
+use crate::sort;
 use crate::text::one_line;
 use crate::time::{DAY, HOUR, MINUTE, Time};
 
@@ -25,10 +26,12 @@ pub fn text(overview: &Overview, screen: &Screen) -> String {
     findings.retain(|(row, _)| row.snooze.is_none());
     // The command's line and the next prompt take a row each.
     let mut free = screen.rows.saturating_sub(screen.height(&bottom) + 2);
-    let mut shortest_first: Vec<_> = (0..findings.len()).collect();
-    shortest_first.sort_by_key(|index| findings[*index].1.excerpt().len());
+    let lengths: Vec<_> = findings
+        .iter()
+        .map(|(_, finding)| finding.excerpt().len())
+        .collect();
     let mut sections = vec![String::new(); findings.len()];
-    for (done, index) in shortest_first.into_iter().enumerate() {
+    for (done, index) in sort::smallest_first(&lengths).into_iter().enumerate() {
         let (row, finding) = findings[index];
         sections[index] = excerpt(row, finding, free / (findings.len() - done), screen);
         free = free.saturating_sub(screen.height(&sections[index]));

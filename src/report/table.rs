@@ -4,7 +4,6 @@ use super::overview::{Overview, Row};
 use super::{Painter, padded, section, unpainted, yes_or_no};
 use crate::results::outcome::Outcome;
 use crate::text::one_line;
-use std::collections::BTreeMap;
 
 /// The table, then what `shown` picks of each finding's output.
 pub fn text(overview: &Overview, shown: fn(&Outcome) -> &str) -> String {
@@ -61,14 +60,17 @@ pub(super) fn remarks(overview: &Overview) -> String {
 }
 
 /// The routines whose last run was not watched, by reason.
-fn unconfined<'a>(overview: &Overview<'a>) -> BTreeMap<&'a str, Vec<&'a str>> {
-    let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+fn unconfined<'a>(overview: &Overview<'a>) -> Vec<(&'a str, Vec<&'a str>)> {
+    let mut by_reason: Vec<(_, Vec<_>)> = Vec::new();
     for row in &overview.rows {
         if let Some(reason) = row
             .last()
             .and_then(|last| last.unconfined_because.as_deref())
         {
-            by_reason.entry(reason).or_default().push(row.name());
+            match by_reason.iter_mut().find(|(known, _)| *known == reason) {
+                Some((_, names)) => names.push(row.name()),
+                None => by_reason.push((reason, vec![row.name()])),
+            }
         }
     }
     by_reason

@@ -6,8 +6,9 @@ use crate::error::{Context, Result, refuse};
 use crate::json::{self, Json, Value, object, quote};
 use crate::registry::Registry;
 use crate::repo::{Folder, Project};
+use crate::sort;
 use crate::time::{DAY, Time};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 pub const FILE: &str = "state.json";
 /// Room for the most routines that a registry may have, each with the largest results.
@@ -19,7 +20,7 @@ const KEEP_REMOVED: i64 = 30 * DAY;
 /// The results recorded in a worktree.
 #[derive(Debug, Default)]
 pub struct State {
-    entries: BTreeMap<String, Entry>,
+    entries: HashMap<String, Entry>,
     /// What could not be read, and so counts as never run.
     pub(crate) damage: Vec<String>,
     unknown: Json,
@@ -142,7 +143,9 @@ impl State {
 
     fn text(&self) -> String {
         let mut routines = object! {};
-        for (name, entry) in &self.entries {
+        let mut entries = Vec::from_iter(&self.entries);
+        sort::by(&mut entries, |(one, _), (other, _)| one.cmp(other));
+        for (name, entry) in entries {
             routines = routines.with(name, entry.to_json());
         }
         object! {"routines": routines, "version": VERSION}

@@ -4,7 +4,7 @@
 
 use crate::sys::files;
 use crate::sys::watch::OpenFlags;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, BufRead, BufReader};
@@ -15,7 +15,7 @@ use std::time::{Duration, SystemTime};
 pub struct Copies {
     folder: PathBuf,
     started: SystemTime,
-    by_original: BTreeMap<PathBuf, Copy>,
+    by_original: HashMap<PathBuf, Copy>,
 }
 
 struct Copy {
@@ -38,7 +38,7 @@ impl Copies {
         Copies {
             folder,
             started,
-            by_original: BTreeMap::new(),
+            by_original: HashMap::new(),
         }
     }
 

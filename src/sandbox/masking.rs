@@ -1,6 +1,7 @@
 //! Hides secrets in a routine's output. It must run before any cut, which could leave half of one unrecognised.
 
 use super::connection_strings::{Source, find_secrets};
+use crate::sort;
 
 const MASK: &str = "***";
 
@@ -13,7 +14,7 @@ pub fn mask(text: &str, known: &[String]) -> String {
                 .map(|(at, _)| at..at + value.len()),
         );
     }
-    secrets.sort_unstable_by_key(|secret| secret.start);
+    sort::by(&mut secrets, |one, other| one.start.cmp(&other.start));
 
     let mut masked = String::with_capacity(text.len());
     let mut done = 0;

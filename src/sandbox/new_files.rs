@@ -8,9 +8,10 @@ use super::policy::Area;
 use crate::repo::Folder;
 use crate::repo::git;
 use crate::repo::ignores::Ignores;
+use crate::sort;
 use crate::sys::{self, files};
 use crate::text;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -49,7 +50,7 @@ pub struct NewFiles {
     unseen: Vec<(Instant, PathBuf)>,
     next_look: Option<Instant>,
     /// The folders that have held a new file.
-    folders: BTreeSet<PathBuf>,
+    folders: HashSet<PathBuf>,
 }
 
 /// What became of a routine's new files.
@@ -139,10 +140,12 @@ impl NewFiles {
                 .state
                 .join(REMOVED)
                 .join(format!("{routine}-{}", text::random_id()));
-            unwanted.sort();
+            sort::ascending(&mut unwanted);
             move_away(&unwanted, started, &mut cleared);
         }
-        for folder in self.folders.iter().rev() {
+        let mut folders = Vec::from_iter(&self.folders);
+        sort::ascending(&mut folders);
+        for folder in folders.into_iter().rev() {
             remove_if_new_and_empty(folder, places, started, &mut ignores);
         }
         cleared
@@ -150,7 +153,7 @@ impl NewFiles {
 }
 
 fn move_away(unwanted: &[(&Path, &PathBuf)], started: SystemTime, cleared: &mut Cleared) {
-    let mut indexes = BTreeMap::new();
+    let mut indexes = HashMap::new();
     let is_usable = cleared
         .destination
         .parent()

@@ -2,6 +2,7 @@
 
 use super::policy::Area;
 use crate::repo::git;
+use crate::sort;
 use crate::sys;
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -61,7 +62,7 @@ impl Places {
             let main = common.ancestors().find(|folder| folder.ends_with(".git"));
             checkouts.extend(main.and_then(Path::parent).map(PathBuf::from));
         }
-        checkouts.sort_by(|one, other| other.cmp(one));
+        sort::by(&mut checkouts, |one, other| other.cmp(one));
         checkouts.dedup();
         let mut state_folders = vec![state.clone()];
         if let Ok(below) = state.strip_prefix(top) {

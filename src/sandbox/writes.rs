@@ -6,8 +6,9 @@ use super::places::Places;
 use super::policy::{self, Action, Area, Occupant, Verdict};
 use crate::repo::ignores::Ignores;
 use crate::results::execution::WriteReport;
+use crate::sort;
 use crate::sys::watch::{Answer, OpenFlags, Pending, SystemCall};
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -31,8 +32,8 @@ pub struct Writes<'a> {
     ignores: Ignores,
     copies: Copies,
     new_files: NewFiles,
-    would_change: BTreeSet<PathBuf>,
-    refused: BTreeSet<PathBuf>,
+    would_change: HashSet<PathBuf>,
+    refused: HashSet<PathBuf>,
     missed_calls: bool,
 }
 
@@ -47,8 +48,8 @@ impl<'a> Writes<'a> {
             ignores: Ignores::default(),
             copies: Copies::new(copies, started),
             new_files: NewFiles::default(),
-            would_change: BTreeSet::new(),
-            refused: BTreeSet::new(),
+            would_change: HashSet::new(),
+            refused: HashSet::new(),
             missed_calls: false,
         }
     }
@@ -107,14 +108,18 @@ impl<'a> Writes<'a> {
         let compared = self.copies.finish();
         self.would_change.extend(compared.different);
         self.would_change.extend(cleared.remade);
-        let show = |path: &PathBuf| self.places.show(path);
+        let show = |paths: Vec<PathBuf>| {
+            let mut shown: Vec<_> = paths.iter().map(|path| self.places.show(path)).collect();
+            sort::ascending(&mut shown);
+            shown
+        };
         WriteReport {
-            would_change: self.would_change.iter().map(show).collect(),
-            rewritten: compared.same.iter().map(show).collect(),
-            refused: self.refused.iter().map(show).collect(),
+            would_change: show(Vec::from_iter(self.would_change)),
+            rewritten: show(compared.same),
+            refused: show(Vec::from_iter(self.refused)),
             moved: cleared.moved.len(),
-            moved_to: show(&cleared.destination),
-            left: cleared.left.iter().map(show).collect(),
+            moved_to: self.places.show(&cleared.destination),
+            left: show(cleared.left),
             missed_calls: self.missed_calls,
         }
     }

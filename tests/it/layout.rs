@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// A module may use those after it.
-const LAYERS: [&str; 20] = [
+const LAYERS: [&str; 21] = [
     "library",
     "cli",
     "mcp",
@@ -24,6 +24,7 @@ const LAYERS: [&str; 20] = [
     "json",
     "time",
     "text",
+    "sort",
     "error",
     "sys",
 ];

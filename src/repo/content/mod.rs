@@ -14,6 +14,7 @@ mod tests;
 
 use super::Project;
 use super::patterns::Inputs;
+use crate::sort;
 use disk::nanoseconds;
 use std::fmt;
 use std::hash::{DefaultHasher, Hasher};
@@ -109,7 +110,7 @@ impl Snapshot {
                 }
             }
         }
-        changed.sort();
+        sort::ascending(&mut changed);
         changed.dedup();
         changed
     }

@@ -4,6 +4,7 @@
 //! another format or hasher wrote, fails the checksum and counts as empty.
 
 use super::disk::Seen;
+use crate::sort;
 use std::ffi::CStr;
 use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
@@ -109,7 +110,7 @@ impl Table {
         if !added.is_empty() {
             self.rows.extend(added);
             let path = |row: &Row| &self.names[row.name.clone()];
-            self.rows.sort_by(|one, other| path(one).cmp(path(other)));
+            sort::by(&mut self.rows, |one, other| path(one).cmp(path(other)));
             // A file with a merge conflict is listed once for each side.
             self.rows.dedup_by(|one, other| path(one) == path(other));
         }

@@ -9,8 +9,9 @@ use super::Project;
 use super::store::{Folder, Store};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::json::{self, Json};
+use crate::sort;
 use crate::sys::files::{self, Staged};
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fs::File;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
@@ -48,7 +49,7 @@ struct Folders {
 }
 
 /// The files' bytes by name, or why they cannot be read.
-type Contents = BTreeMap<String, Result<Vec<u8>>>;
+type Contents = HashMap<String, Result<Vec<u8>>>;
 
 fn file_name(name: &str) -> String {
     format!("{name}.json")
@@ -254,6 +255,7 @@ impl Folders {
                 records.push(Record { name, content });
             }
         }
+        sort::by(&mut records, |one, other| one.name.cmp(&other.name));
         Ok(records)
     }
 }

@@ -4,6 +4,7 @@
 //! makes the failure new.
 
 use super::stable;
+use crate::sort;
 use std::fmt::Write;
 
 const MOST_LINES: usize = 1000;
@@ -40,7 +41,7 @@ pub(super) enum Novelty {
 impl Identity {
     /// Counts `hashes`. `unread` is a checksum of the output that no hash covers.
     pub(super) fn of_hashes(mut hashes: Vec<u64>, unread: u64) -> Identity {
-        hashes.sort_unstable();
+        sort::ascending(&mut hashes);
         let mut identity = Identity::default();
         let mut folded = unread;
         for equal in hashes.chunk_by(|left, right| left == right) {

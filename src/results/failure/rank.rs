@@ -6,6 +6,7 @@
 use super::kind::Kind;
 use super::outline::Line;
 use super::{stable, words};
+use crate::sort;
 
 /// Added to what is not part of the most recently joined reports.
 const OLD: usize = 24;
@@ -63,17 +64,16 @@ pub fn best_first(lines: &[Line], joined: &[bool]) -> Vec<Choice> {
             costs.offer(at, count, false);
         }
     }
-    // The cost and the line in one number, so that a plain sort orders by both.
     let mut order = Vec::new();
     for (at, &(cost, _)) in costs.best.iter().enumerate() {
         if cost != usize::MAX {
-            order.push((cost as u64) << 32 | at as u64);
+            order.push((cost, at));
         }
     }
-    order.sort_unstable();
-    let choices = order.into_iter().map(|key| key as u32 as usize);
-    choices
-        .map(|at| Choice {
+    sort::ascending(&mut order);
+    order
+        .into_iter()
+        .map(|(_, at)| Choice {
             at,
             has_joined: costs.best[at].1,
         })

@@ -2,6 +2,7 @@
 
 use crate::json::{self, Json};
 use crate::repo::git;
+use crate::sort;
 use crate::sys::files;
 use std::path::Path;
 
@@ -91,7 +92,7 @@ impl<'a> Folder<'a> {
                 names.extend(entry.file_name().into_string());
             }
         }
-        names.sort();
+        sort::ascending(&mut names);
         names
     }
 }
