@@ -1,4 +1,6 @@
 //! The five tools. One table gives their schemas and checks their arguments.
+//!
+//! Every session pays for this text, so a test limits its size. What an answer or a refusal can say is left to that.
 
 use crate::cron::create::{NewTask, When, create};
 use crate::cron::listing;
@@ -20,7 +22,6 @@ const MAX_STATUS_BYTES: usize = 24_000;
 
 pub struct Tool {
     pub name: &'static str,
-    title: &'static str,
     description: &'static str,
     parameters: &'static [Parameter],
     effect: Effect,
@@ -89,85 +90,48 @@ const fn required(name: &'static str, description: &'static str) -> Parameter {
 pub const TOOLS: &[Tool] = &[
     Tool {
         name: "CronCreate",
-        title: "Schedule a prompt for this clone",
-        description: "Schedule a prompt to come back later, once or repeatedly. Unlike an agent's built-in cron tools, the task \
-            is stored in this git clone, so it survives the end of this session and a change of agent or account. It arrives in \
-            a <cron-fire> envelope at a session's start, at a prompt or at a turn's end, and can wake an idle Claude Code; \
-            nothing runs while no agent is open, and missed fires arrive as one. Give either `cron` or `in`. Write the prompt so \
-            that a session with none of this conversation can act on it. Tell the user the id and nextFireAt.",
+        description: "Schedule a prompt. Unlike built-in cron tools, it outlives this session: any agent open in this repository \
+            gets it when due. Give `cron` or `in`. Tell the user the id and nextFireAt.",
         parameters: &[
-            optional(
-                "cron",
-                "string",
-                "Five fields in local time: minute hour day-of-month month day-of-week, such as `0 9 * * mon-fri`; or @hourly, @daily, @weekly, @monthly. Recurring fires come up to 15 minutes late, and one-shots at :00 or :30 up to 90 seconds early.",
-            ),
-            required("prompt", "What to do when it fires. At most 8192 bytes."),
-            optional(
-                "recurring",
-                "boolean",
-                "With `cron`: false fires once, at the next match. Default true.",
-            ),
-            optional(
-                "in",
-                "string",
-                "In place of `cron`: fire once, exactly this long from now, such as 90s, 20m, 2h or 3d.",
-            ),
-            optional(
-                "keep",
-                "boolean",
-                "A recurring task ends with its first fire after 7 days, unless it fires less than twice a week. true keeps it until it is deleted.",
-            ),
+            optional("cron", "string", "5 fields, local time: 0 9 * * mon-fri"),
+            required("prompt", "Must make sense without this conversation"),
+            optional("recurring", "boolean", "false: fire once"),
+            optional("in", "string", "Fire once after 90s, 20m, 2h or 3d"),
+            optional("keep", "boolean", "Do not expire after 7 days"),
         ],
         effect: Effect::Adds,
         action: Action::Quick(cron_create),
     },
     Tool {
         name: "CronList",
-        title: "List this clone's scheduled prompts",
-        description: "List the prompts scheduled in this git clone by any agent, soonest first, with their ids and next fire \
-            times. Tasks made with an agent's built-in cron tools are not among them. Prompts are cut at 200 bytes; \
-            `routines cron list --json` has them whole.",
+        description: "List this repository's scheduled prompts.",
         parameters: &[],
         effect: Effect::Reads,
         action: Action::Quick(cron_list),
     },
     Tool {
         name: "CronDelete",
-        title: "Cancel a scheduled prompt",
-        description: "Cancel a prompt scheduled in this git clone, for good. Tasks made with an agent's built-in cron tools \
-            cannot be cancelled here.",
-        parameters: &[required(
-            "id",
-            "The 8 hex digits from CronCreate, CronList or an envelope's jobId.",
-        )],
+        description: "Cancel a scheduled prompt.",
+        parameters: &[required("id", "From CronList, or a jobId")],
         effect: Effect::Deletes,
         action: Action::Quick(cron_delete),
     },
     Tool {
         name: "RoutinesStatus",
-        title: "Show the repository's check results",
-        description: "Show the last result of each recurring check in docs/routines.json, with what broke in those that need a \
-            look (attention, fail or timeout). Runs nothing. `skipped`, `never run` and `outdated` are not passes.",
+        description: "Show each check's last result and what broke. Runs nothing. Skipped, never run and outdated are not passes.",
         parameters: &[],
         effect: Effect::Reads,
         action: Action::Quick(|input| status(input.project)),
     },
     Tool {
         name: "RoutinesRun",
-        title: "Run the repository's checks",
-        description: "Run the checks in docs/routines.json that are due or need a look, or one by name, and return the \
-            results. Use it to confirm a fix. It starts the repository's own commands, which may use the network. A run that \
-            takes long goes on in the background, and the answer says so.",
+        description: "Run the checks that are due or failing, as to confirm a fix. A long run goes on in the background.",
         parameters: &[
-            optional(
-                "name",
-                "string",
-                "A routine to run now, due or not. Leave it out to run what is due or needs a look.",
-            ),
+            optional("name", "string", "Run only this one, due or not"),
             optional(
                 "wait",
                 "string",
-                "How long to wait for the results, such as 10s or 5m. Default 40s. Keep it below your time limit for a tool call.",
+                "Default 40s; keep below your tool timeout",
             ),
         ],
         effect: Effect::StartsPrograms,
@@ -186,19 +150,17 @@ impl Tool {
                 required.push(parameter.name);
             }
         }
-        let schema =
-            object! {"type": "object", "properties": properties, "additionalProperties": false};
+        let schema = object! {"type": "object", "properties": properties};
+        // Clients ask for approval by these. Unless told, they take a tool to write.
+        let hints = match self.effect {
+            Effect::Reads => object! {"readOnlyHint": true},
+            _ => object! {"destructiveHint": self.effect == Effect::Deletes},
+        };
         object! {
             "name": self.name,
-            "title": self.title,
             "description": self.description,
             "inputSchema": schema.with_some("required", (!required.is_empty()).then(|| Json::list(required))),
-            "annotations": object! {
-                "readOnlyHint": self.effect == Effect::Reads,
-                "destructiveHint": self.effect == Effect::Deletes,
-                "idempotentHint": matches!(self.effect, Effect::Reads | Effect::Deletes),
-                "openWorldHint": self.effect == Effect::StartsPrograms,
-            },
+            "annotations": hints.with("openWorldHint", self.effect == Effect::StartsPrograms),
         }
     }
 

@@ -108,6 +108,15 @@ fn each_agents_handshake_is_answered_in_its_own_revision() {
 }
 
 #[test]
+fn the_handshake_and_the_tools_cost_a_session_little() {
+    let hello = request(1, "initialize", r#""protocolVersion": "2025-11-25""#);
+    let input = format!("{hello}\n{}\n", request(2, "tools/list", ""));
+    let answers = Repo::new().call("mcp").input(input).run();
+    has(&answers, &["\"instructions\"", "RoutinesRun"]);
+    assert!(answers.len() <= 2300, "{} bytes", answers.len());
+}
+
+#[test]
 fn the_stateless_revision_needs_no_handshake() {
     let repo = Repo::new();
     let mut client = Client::new(&repo);
@@ -130,9 +139,18 @@ fn the_stateless_revision_needs_no_handshake() {
     }
     let listed = client.ask(&request(1, "tools/list", META));
     let hints = |tool: &Json| {
-        ["readOnlyHint", "destructiveHint", "openWorldHint"]
-            .map(|hint| &tool.at(&format!("annotations/{hint}"))[..1])
-            .concat()
+        // One that is left out has the protocol's default.
+        let defaults = [
+            ("readOnlyHint", "f"),
+            ("destructiveHint", "t"),
+            ("openWorldHint", "t"),
+        ];
+        let mut letters = String::new();
+        for (hint, default) in defaults {
+            let path = format!("annotations/{hint}");
+            letters += tool.find(&path).map_or(default, |_| &tool.at(&path)[..1]);
+        }
+        letters
     };
     assert_eq!(
         listed
@@ -142,7 +160,7 @@ fn the_stateless_revision_needs_no_handshake() {
             .iter()
             .map(hints)
             .collect::<Vec<_>>(),
-        ["fff", "tff", "ftf", "tff", "fft"]
+        ["fff", "ttf", "ftf", "ttf", "fft"]
     );
     has(
         listed.at("result/tools/0/description"),
