@@ -100,6 +100,11 @@ impl Agent {
         lines.iter().map(|json| json.line() + "\n").collect()
     }
 
+    /// The file in the state folder whose time says when a hook of this agent last fired.
+    pub fn fired_file(&self) -> String {
+        format!(".fired-{}", self.name)
+    }
+
     pub fn named(name: &str) -> Option<&'static Agent> {
         AGENTS.iter().copied().find(|agent| agent.name == name)
     }

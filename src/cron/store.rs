@@ -42,9 +42,9 @@ impl Tasks {
         Ok(Tasks::from_records(records(project).read()?, prompts, now))
     }
 
-    /// As [`Tasks::read`], but nothing is moved, and the registry's prompts are left out.
-    pub fn peek(project: &Project, now: Time) -> Result<Tasks> {
-        Ok(Tasks::from_records(records(project).peek()?, &[], now))
+    /// As [`Tasks::read`], but nothing is moved.
+    pub fn peek(project: &Project, prompts: &[RegistryPrompt], now: Time) -> Result<Tasks> {
+        Ok(Tasks::from_records(records(project).peek()?, prompts, now))
     }
 
     /// As [`Tasks::read`], for a list. A new prompt is recorded where it can be, so that the fire shown for it does come.

@@ -80,11 +80,16 @@ impl Hook<'_> {
             home: &home,
         };
         holds::note(call.project);
-        match self.event {
+        let answered = match self.event {
             Event::Start | Event::Prompt => inform::answer(&call).map(|()| false),
             Event::Stop => stop::answer(&call, self.wait).map(|()| false),
             Event::Idle => prompts::wake(&call),
+        };
+        // Last, since the event may have made the state folder.
+        if self.event != Event::Idle {
+            home.store.touch(&self.agent.fired_file());
         }
+        answered
     }
 
     /// The project that the agent was started in, if we may act there.

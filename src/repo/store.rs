@@ -9,6 +9,7 @@ use super::folder::is_folder;
 use super::tracked::Tracked;
 use super::{git, owner, undo};
 use crate::error::Result;
+use crate::sys::files;
 use crate::text;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -137,6 +138,21 @@ impl Store {
         match self.open()? {
             Some(folder) => folder.child(name),
             None => Ok(None),
+        }
+    }
+
+    /// Gives the empty file `name` the present time, if the folder exists. Only the first call opens anything.
+    pub fn touch(&self, name: &str) {
+        if files::touch(&self.path.join(name)).is_ok() {
+            return;
+        }
+        if let Kind::Worktree { work_folder, .. } = &self.kind
+            && files::touch(&work_folder.join(name)).is_ok()
+        {
+            return;
+        }
+        if let Ok(Some(folder)) = self.open() {
+            let _ = folder.open(name);
         }
     }
 

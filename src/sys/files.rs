@@ -73,6 +73,22 @@ pub fn is_executable(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|about| about.is_file() && about.permissions().mode() & 0o111 != 0)
 }
 
+/// Sets the times of an existing file to now, in one system call. A symlink is not followed.
+pub fn touch(path: &Path) -> io::Result<()> {
+    let name = std::ffi::CString::new(path.as_os_str().as_encoded_bytes())?;
+    let now = std::ptr::null();
+    // SAFETY: `name` is a C string, and null stands for the present time.
+    check(unsafe {
+        libc::utimensat(
+            libc::AT_FDCWD,
+            name.as_ptr(),
+            now,
+            libc::AT_SYMLINK_NOFOLLOW,
+        )
+    })
+    .map(drop)
+}
+
 /// Whether we could write in `folder`, without trying.
 pub fn check_writable(folder: &Path) -> io::Result<()> {
     let name = std::ffi::CString::new(folder.as_os_str().as_encoded_bytes())?;

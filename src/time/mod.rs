@@ -33,8 +33,7 @@ impl Time {
 
     /// The wall clock, whatever `ROUTINES_NOW` says. Timeouts go by this one.
     pub(crate) fn by_system_clock() -> Time {
-        let since_1970 = SystemTime::now().duration_since(UNIX_EPOCH);
-        Time(since_1970.map_or(0, |since| since.as_millis() as i64))
+        SystemTime::now().into()
     }
 
     /// Reads a time that the user gave as `source`.
@@ -102,6 +101,13 @@ impl Time {
             clock % HOUR / MINUTE,
             clock % MINUTE / SECOND
         )
+    }
+}
+
+impl From<SystemTime> for Time {
+    fn from(time: SystemTime) -> Time {
+        let since_1970 = time.duration_since(UNIX_EPOCH);
+        Time(since_1970.map_or(0, |since| since.as_millis() as i64))
     }
 }
 

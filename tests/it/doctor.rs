@@ -94,3 +94,57 @@ note     Kimi Code: its hooks do not act in this clone; run `routines trust`
     assert_eq!(lines, expected);
     assert_eq!(ended.code, Some(1));
 }
+
+#[test]
+fn it_says_when_each_agents_hook_last_fired() {
+    for state in [".routines", "work/routines"] {
+        let repo = Repo::with(&[sh("a", "true")]);
+        repo.write(&format!("{state}/.gitignore"), "*\n");
+        repo.copy_binary("../bin/routines");
+        repo.ok("init --agent claude --agent codex");
+        let doctor = || repo.call("doctor").finish().stdout;
+        let fire = |agent| repo.call(&format!("hook {agent} stop")).input("{}").run();
+        let never = "note     Codex: hooks are set up, but none has fired here; trust the folder";
+        fire("claude");
+        has(&doctor(), &[never]);
+
+        fire("codex");
+        repo.shell(&format!("TZ=UTC touch -t 202001020304 {state}/.fired-*"))
+            .run();
+        let lines = [
+            "ok       Claude Code: a hook last fired at 2020-01-02T03:04:00Z\n",
+            "note     Codex: a hook last fired at 2020-01-02T03:04:00Z, before its settings changed; approve",
+        ];
+        has(&doctor(), &lines);
+
+        fire("codex");
+        has(&doctor(), &[lines[0], "ok       Codex: a hook last fired"]);
+        lacks(&doctor(), &["Codex: a hook last fired at 2020"]);
+    }
+}
+
+#[test]
+fn a_hook_makes_no_state_folder_to_say_that_it_fired() {
+    let repo = Repo::new();
+    let before = repo.names_in(".");
+    for event in ["start", "prompt", "stop"] {
+        repo.call(&format!("hook codex {event}")).input("{}").run();
+    }
+    assert_eq!(repo.names_in("."), before);
+}
+
+#[test]
+fn a_registry_prompt_that_cannot_fire_is_a_problem() {
+    let repo = Repo::new();
+    let prompts = r#"[{"name": "odd", "cron": "@daily", "prompt": "x", "colour": 1},
+        {"name": "torn", "cron": "@daily", "prompt": "x"}, {"name": "fine", "cron": "@daily", "prompt": "x"}]"#;
+    let registry = format!(r#"{{"routines": [], "prompts": {prompts}}}"#);
+    repo.write("docs/routines.json", registry);
+    repo.write(".git/routines/cron/prompt-torn.json", "{");
+    let found = problems(repo.call("doctor"));
+    has(
+        &found,
+        &["prompt odd: ", "colour", "delete prompt-torn.json"],
+    );
+    lacks(&found, &["fine", "cron delete"]);
+}

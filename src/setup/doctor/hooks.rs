@@ -1,11 +1,14 @@
-//! Whether any agent would call us at the start of a session.
+//! Whether any agent would call us at the start of a session, and when each last did call.
 
 use super::Diagnosis;
+use crate::agents::wiring::Launcher;
 use crate::agents::{AGENTS, Agent, trust};
 use crate::json::{self, Json};
 use crate::registry::program;
 use crate::repo::Project;
 use crate::setup::{installed, ours, user_file};
+use crate::time::Time;
+use std::time::SystemTime;
 
 const CLAUDE_SETTINGS: [&str; 2] = [".claude/settings.json", ".claude/settings.local.json"];
 
@@ -73,10 +76,7 @@ fn examine_program(diagnosis: &mut Diagnosis, project: &Project, agent: &Agent, 
     // Some settings reach the clone from the top of its checkout.
     for folder in [project.root(), user_file::checkout(project)] {
         if program::find(called.as_os_str(), folder, None).is_some() {
-            let approval = agent.approval;
-            diagnosis.ok(format!(
-                "{title}: hooks are set up; to approve them: {approval}"
-            ));
+            examine_firing(diagnosis, project, agent);
             return;
         }
     }
@@ -89,6 +89,36 @@ fn examine_program(diagnosis: &mut Diagnosis, project: &Project, agent: &Agent, 
     diagnosis.problem(format!(
         "{title}: its hooks call {called}, which was not found; {fix}"
     ));
+}
+
+/// We cannot see what an agent has approved, only whether it has called us.
+fn examine_firing(diagnosis: &mut Diagnosis, project: &Project, agent: &Agent) {
+    let Agent {
+        title, approval, ..
+    } = agent;
+    let Some(fired) = last_fired(project, agent) else {
+        diagnosis.note(format!(
+            "{title}: hooks are set up, but none has fired here; {approval}"
+        ));
+        return;
+    };
+    let line = format!("{title}: a hook last fired at {}", Time::from(fired));
+    let settings = project
+        .root()
+        .join((agent.hooks)(&Launcher::default()).path);
+    let changed = settings.metadata().and_then(|about| about.modified());
+    match agent.reapproval {
+        Some(fix) if changed.is_ok_and(|changed| changed > fired) => {
+            diagnosis.note(format!("{line}, before its settings changed; {fix}"))
+        }
+        _ => diagnosis.ok(line),
+    }
+}
+
+fn last_fired(project: &Project, agent: &Agent) -> Option<SystemTime> {
+    let folder = project.store.open().ok()??;
+    let file = folder.open_existing(&agent.fired_file())?;
+    file.metadata().ok()?.modified().ok()
 }
 
 fn disables_hooks(settings: &str) -> bool {

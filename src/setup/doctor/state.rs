@@ -40,7 +40,7 @@ pub fn examine(diagnosis: &mut Diagnosis, project: &Project, registry: &Registry
     examine_skips(diagnosis, registry, &state);
     if let Some(now) = diagnosis.require(Time::now()) {
         examine_due(diagnosis, &Overview::live(project, registry, &state, now));
-        examine_tasks(diagnosis, project, now);
+        examine_tasks(diagnosis, project, registry, now);
     }
 }
 
@@ -85,13 +85,17 @@ fn examine_due(diagnosis: &mut Diagnosis, overview: &Overview) {
     }
 }
 
-fn examine_tasks(diagnosis: &mut Diagnosis, project: &Project, now: Time) {
-    let Some(tasks) = diagnosis.require(Tasks::peek(project, now)) else {
+fn examine_tasks(diagnosis: &mut Diagnosis, project: &Project, registry: &Registry, now: Time) {
+    let Some(tasks) = diagnosis.require(Tasks::peek(project, &registry.prompts, now)) else {
         return;
     };
     for (id, cause) in tasks.damaged {
-        diagnosis.problem(format!(
-            "damaged task {cause}; mend it, or run `routines cron delete {id}`"
-        ));
+        if registry.prompts.iter().any(|prompt| prompt.name == id) {
+            diagnosis.problem(cause);
+        } else {
+            diagnosis.problem(format!(
+                "damaged task {cause}; mend it, or run `routines cron delete {id}`"
+            ));
+        }
     }
 }
