@@ -3,6 +3,7 @@
 //! Both can be repeated: a second run changes nothing.
 
 use super::editor::{Editor, Report};
+use super::workflow::Workflow;
 use super::{installed, instructions, launcher, workflow};
 use crate::agents::wiring::{Content, Launcher, Wiring};
 use crate::agents::{AGENTS, Agent, trust};
@@ -39,6 +40,10 @@ pub fn install(project: &Project, request: &Request) -> Result<Report> {
         holds::note(project);
     }
     let launcher = launcher::choose(root, request.bin, installed::binary(project).as_deref())?;
+    let workflow = request
+        .ci
+        .then(|| Workflow::new(root, &launcher))
+        .transpose()?;
     let agents = agents_to_set_up(root, request);
 
     editor.start_registry(request.gate);
@@ -65,11 +70,12 @@ pub fn install(project: &Project, request: &Request) -> Result<Report> {
             "MCP: approve the server \"routines\" and its tools when the agent asks".into(),
         );
     }
-    if request.ci {
-        let workflow = daily_workflow(workflow::text(root, &launcher));
-        editor.add(&workflow, "the daily workflow");
-        if workflow::committed(root, &launcher).is_none() {
-            editor.advise(format!("GitHub: {}", workflow::RELEASES_ADVICE));
+    if let Some(workflow) = workflow {
+        let registry = Registry::load(project).ok();
+        let wiring = daily_workflow(workflow.text(registry.as_ref()));
+        editor.add(&wiring, "the daily workflow");
+        for advice in workflow.advice(registry.as_ref()) {
+            editor.advise(advice);
         }
     }
     for advice in launcher::advice(root, &launcher, &agents) {

@@ -45,3 +45,4 @@ mod support;
 mod telling;
 mod upgrade;
 mod windows;
+mod workflow;

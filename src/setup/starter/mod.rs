@@ -3,7 +3,7 @@
 //! It must be safe where writes are not watched: a check rewrites no file, installs nothing and stays offline.
 
 mod choose;
-mod folder;
+pub mod folder;
 mod follow;
 mod hazards;
 pub mod projects;

@@ -41,6 +41,8 @@ set_up_agents() {
 enter on-path
 set_up_agents on-path routines
 sed "s|$(pwd -P)|/home/user/project|" "$home/.config/routines/trusted.json" >"$data/trusted.json"
+at 2026-03-02T08:00:00Z routines init --ci --agent claude
+cp .github/workflows/routines.yml "$data/workflow.txt"
 
 enter in-clone
 mkdir bin
