@@ -32,6 +32,7 @@ mod release;
 mod results;
 mod reuse;
 mod run;
+mod samples;
 mod secrets;
 mod silence;
 mod snooze;

@@ -2,21 +2,8 @@
 
 use crate::support::*;
 use crate::telling::{NOW, check, result, result_at};
-use std::io::Read;
 
 const LATER: &str = "2027-03-01T15:10:00Z";
-
-/// What `call` shows on a terminal that gives no size, and so counts as 80 by 24.
-fn on_terminal(call: Call) -> String {
-    let mut call = call.env("NO_COLOR", "1");
-    let (mut screen, program) = sys::terminal();
-    call.command.stdout(program);
-    let child = call.spawn();
-    let mut shown = Vec::new();
-    let _ = screen.read_to_end(&mut shown);
-    assert_eq!(finish(child).code, Some(0));
-    String::from_utf8(shown).unwrap().replace("\r\n", "\n")
-}
 
 /// An error that is far above the tail.
 fn buried_error() -> String {

@@ -13,7 +13,7 @@ pub use story::*;
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -401,4 +401,17 @@ pub fn finish(child: Child) -> Finished {
         stdout: text(output.stdout),
         stderr: text(output.stderr),
     }
+}
+
+/// What `call` shows on a terminal that gives no size, and so counts as 80 by 24.
+pub fn on_terminal(call: Call) -> String {
+    let mut call = call.env("NO_COLOR", "1");
+    let (mut screen, program) = sys::terminal();
+    call.command.stdout(program);
+    let child = call.spawn();
+    let mut shown = Vec::new();
+    let _ = screen.read_to_end(&mut shown);
+    let ended = finish(child);
+    assert_eq!(ended.code, Some(0), "{}", ended.stderr);
+    String::from_utf8(shown).unwrap().replace("\r\n", "\n")
 }
