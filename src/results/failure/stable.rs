@@ -73,7 +73,7 @@ fn stable(line: &str, root: &str) -> String {
             kept.push(' ');
         }
     }
-    kept
+    kept + &line[text::head(&line, words::SPLIT_BYTES).len()..]
 }
 
 /// Text between spaces, and its neighbours, in lower case.

@@ -180,6 +180,12 @@ fn a_changed_value_or_one_more_failure_is_new() {
 }
 
 #[test]
+fn the_end_of_a_huge_line_counts() {
+    let line = |end| format!("error: {}{end}", "a ".repeat(9000));
+    assert!(is_new(&line("total"), &line("refund")));
+}
+
+#[test]
 fn a_21st_outdated_package_is_new_and_comes_first() {
     let table = |rows: usize| {
         let mut table = String::from("Package  Current  Wanted  Latest  Location\n");

@@ -2,6 +2,10 @@
 //!
 //! A word belongs here only if unrelated tools use it alike.
 
+use crate::text;
+
+/// How much of a line is split, since its tokens take eight times its memory.
+pub const SPLIT_BYTES: usize = 16 << 10;
 pub const DIGITS: &str = "0123456789";
 
 /// What a word suggests about its line.
@@ -94,9 +98,9 @@ pub fn has_letter(text: &str) -> bool {
     text.contains(char::is_alphabetic)
 }
 
-/// The tokens of `line`: what stands between its spaces.
+/// The tokens at the start of `line`: what stands between its spaces.
 pub fn split(line: &str) -> Vec<&str> {
-    line.split_whitespace().collect()
+    text::head(line, SPLIT_BYTES).split_whitespace().collect()
 }
 
 /// `token` without the brackets, quotes and punctuation around it.
