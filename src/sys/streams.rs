@@ -4,31 +4,42 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::mem::ManuallyDrop;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, RawFd};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Waits until some of `sources` can be read or have ended, and says which. A signal ends the wait early.
 pub fn wait_readable(sources: &[Option<BorrowedFd>], limit: Option<Duration>) -> Vec<bool> {
-    poll(
-        sources
-            .iter()
-            .map(|source| source.map_or(-1, |source| source.as_raw_fd())),
-        libc::POLLIN,
-        limit,
-    )
+    let descriptors: Vec<_> = sources
+        .iter()
+        .map(|source| source.map_or(-1, |source| source.as_raw_fd()))
+        .collect();
+    let events = poll(&descriptors, libc::POLLIN, limit);
+    events.iter().map(|events| *events != 0).collect()
 }
 
 /// Sleeps for `limit`, but returns `true` at once when nobody reads `output` any more.
 pub fn wait_hangup(output: &File, limit: Duration) -> bool {
-    poll([output.as_raw_fd()].into_iter(), 0, Some(limit))[0]
+    let began = Instant::now();
+    let output = [output.as_raw_fd()];
+    // macOS reports a hang-up only when asked for one. It also ends this wait for `/dev/null`, and for a socket whose
+    // reader merely sends nothing, so only the question about writing decides.
+    poll(&output, libc::POLLHUP, Some(limit));
+    let events = poll(&output, libc::POLLOUT, Some(Duration::ZERO))[0];
+    if events & (libc::POLLHUP | libc::POLLERR) != 0 {
+        return true;
+    }
+    std::thread::sleep(limit.saturating_sub(began.elapsed()));
+    false
 }
 
+/// The events that each descriptor has.
 fn poll(
-    descriptors: impl Iterator<Item = RawFd>,
+    descriptors: &[RawFd],
     events: libc::c_short,
     limit: Option<Duration>,
-) -> Vec<bool> {
+) -> Vec<libc::c_short> {
     let mut watched: Vec<_> = descriptors
-        .map(|fd| libc::pollfd {
+        .iter()
+        .map(|&fd| libc::pollfd {
             fd,
             events,
             revents: 0,
@@ -45,7 +56,7 @@ fn poll(
             milliseconds,
         )
     };
-    watched.iter().map(|entry| entry.revents != 0).collect()
+    watched.iter().map(|entry| entry.revents).collect()
 }
 
 /// A standard stream. Unlike std's, it reports a closed descriptor as an error, and it waits for the other end even
@@ -65,7 +76,7 @@ impl Stream {
     }
 
     fn wait_for(self, event: libc::c_short) {
-        poll([self as RawFd].into_iter(), event, None);
+        poll(&[self as RawFd], event, None);
     }
 }
 
@@ -117,4 +128,33 @@ pub fn terminal_size() -> Option<(usize, usize)> {
     // SAFETY: the request fills in one `winsize`.
     unsafe { libc::ioctl(1, libc::TIOCGWINSZ, &raw mut size) };
     (size.ws_col > 0).then_some((size.ws_col.into(), size.ws_row.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::net::Shutdown;
+    use std::os::fd::OwnedFd;
+    use std::os::unix::net::UnixStream;
+
+    fn file(descriptor: impl Into<OwnedFd>) -> File {
+        File::from(descriptor.into())
+    }
+
+    #[test]
+    fn only_a_reader_that_has_left_is_a_hangup() {
+        let (pipe_reader, pipe) = io::pipe().unwrap();
+        let (socket_reader, socket) = UnixStream::pair().unwrap();
+        socket_reader.shutdown(Shutdown::Write).unwrap();
+        let pipe = file(pipe);
+        let socket = file(socket);
+        let null = File::create("/dev/null").unwrap();
+        for output in [&pipe, &socket, &null] {
+            assert!(!wait_hangup(output, Duration::from_millis(1)), "{output:?}");
+        }
+        drop((pipe_reader, socket_reader));
+        for output in [&pipe, &socket] {
+            assert!(wait_hangup(output, Duration::from_secs(30)), "{output:?}");
+        }
+    }
 }
