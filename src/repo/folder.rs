@@ -164,7 +164,7 @@ impl Folder {
     /// Puts new content for a file on the disk, to replace it later.
     pub fn stage_durably(&self, name: &str, bytes: &[u8]) -> Result<Staged> {
         let staged = self.stage(name, bytes)?;
-        self.explain(staged.file().sync_all(), "write", &self.path.join(name))?;
+        self.explain(files::sync(staged.file()), "write", &self.path.join(name))?;
         Ok(staged)
     }
 
@@ -181,7 +181,7 @@ impl Folder {
 
     /// Puts the folder's renames and removals on the disk.
     pub fn sync(&self) -> Result<()> {
-        let synced = File::open(&self.path).and_then(|folder| folder.sync_all());
+        let synced = File::open(&self.path).and_then(|folder| files::sync(&folder));
         self.explain(synced, "write", &self.path)
     }
 

@@ -198,7 +198,7 @@ impl<'a> UserFile<'a> {
         if let Some(old) = old {
             files::copy_access(&old, staged.file())?;
         }
-        staged.file().sync_all()?;
+        files::sync(staged.file())?;
         staged.commit()
     }
 

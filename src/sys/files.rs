@@ -112,6 +112,27 @@ pub fn copy_access(old: &fs::Metadata, file: &File) -> io::Result<()> {
     file.set_permissions(old.permissions())
 }
 
+/// Puts a file or folder on the disk, as far as its file system can.
+pub fn sync(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        // On macOS std asks for `F_FULLFSYNC`, which network shares lack. Some cannot sync a folder at all.
+        Err(error) if is_unsupported(&error) => {}
+        synced => return synced,
+    }
+    // SAFETY: the call takes a plain number.
+    match check(unsafe { libc::fsync(file.as_raw_fd()) }) {
+        Err(error) if !is_unsupported(&error) => Err(error),
+        _ => Ok(()),
+    }
+}
+
+fn is_unsupported(error: &io::Error) -> bool {
+    let codes = [libc::ENOTSUP, libc::EOPNOTSUPP, libc::ENOTTY, libc::EINVAL];
+    error
+        .raw_os_error()
+        .is_some_and(|code| codes.contains(&code))
+}
+
 /// Removes a folder with all it holds, read-only folders too, as far as it can.
 ///
 /// Each subfolder is first moved up to the top, so that paths stay short however deep the tree is.
@@ -279,5 +300,17 @@ fn whole_file_lock(file: &File, command: libc::c_int) -> io::Result<libc::flock>
         let mut lock: libc::flock = std::mem::zeroed();
         lock.l_type = libc::F_WRLCK as libc::c_short;
         check(libc::fcntl(file.as_raw_fd(), command, &raw mut lock)).map(|_| lock)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_cannot_be_synced_is_no_error() {
+        let null = File::create("/dev/null").unwrap();
+        assert!(null.sync_all().is_err());
+        sync(&null).unwrap();
     }
 }
