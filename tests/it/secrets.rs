@@ -64,6 +64,9 @@ fn gits_numbered_settings_stay_or_go_together() {
 
 #[test]
 fn a_removed_value_cannot_be_read_from_the_processes_above() {
+    if !sys::IS_LINUX {
+        return eprintln!("not checked: only Linux shows an environment in /proc");
+    }
     let script = r#"cat /proc/$PPID/environ "/proc/$(cut -d' ' -f4 /proc/$PPID/stat)/environ" > "$OUT/seen" 2>&1; echo end >> "$OUT/seen""#;
     let repo = Repo::with(&[sh_with("a", script, r#""confine": false"#)]);
     repo.call("run").env("DEMO_TOKEN", "made-up-value").run();

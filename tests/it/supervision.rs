@@ -78,7 +78,8 @@ fn a_stopped_run_leaves_nothing_and_the_routine_stays_due() {
             (0, "a\n"),
             "signal {signal}"
         );
-        assert!(repo.names_in("../tmp").is_empty());
+        // Apple's git leaves a file of its own there.
+        lacks(&repo.names_in("../tmp").join(" "), &["routines"]);
     }
 }
 
