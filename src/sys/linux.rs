@@ -13,7 +13,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 /// The release artifact that this build is, and the GitHub runner that can run it.
 pub const RELEASE_TARGET: Option<(&str, &str)> =
     if cfg!(all(target_env = "musl", target_arch = "x86_64")) {
-        Some(("x86_64-unknown-linux-musl", "ubuntu-latest"))
+        Some(("x86_64-unknown-linux-musl", "ubuntu-24.04"))
     } else if cfg!(all(target_env = "musl", target_arch = "aarch64")) {
         Some(("aarch64-unknown-linux-musl", "ubuntu-24.04-arm"))
     } else {

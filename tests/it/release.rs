@@ -4,12 +4,12 @@ use crate::support::*;
 
 const TARGETS: &str =
     "x86_64-unknown-linux-musl aarch64-unknown-linux-musl aarch64-apple-darwin x86_64-apple-darwin";
+const SUMS: &str = "if command -v sha256sum >/dev/null; then sha256sum routines-*; else shasum -a 256 routines-*; fi > SHA256SUMS";
 
 /// Lays out a release in `folder`, with the binary under test standing in for every platform's.
 pub fn lay_out_release(repo: &Repo, folder: &str) {
-    let sums = "if command -v sha256sum >/dev/null; then sha256sum routines-*; else shasum -a 256 routines-*; fi > SHA256SUMS";
     repo.shell(&format!(
-        r#"mkdir {folder}; cd {folder}; for target in {TARGETS}; do cp "$BIN" routines-$target; done; {sums}"#
+        r#"mkdir {folder}; cd {folder}; for target in {TARGETS}; do cp "$BIN" routines-$target; done; {SUMS}"#
     ))
     .run();
 }
@@ -35,6 +35,31 @@ fn the_installer_checks_before_it_replaces() {
         .run();
     repo.shell(r#"cmp "$BIN" ../bin/routines"#).run();
     assert_eq!(repo.names_in("../bin"), ["routines"]);
+}
+
+#[test]
+fn the_installer_picks_this_machines_artifact() {
+    let repo = Repo::new();
+    let label = "for target in $TARGETS; do echo $target > routines-$target; done";
+    repo.shell(&format!("mkdir ../release; cd ../release; {label}; {SUMS}"))
+        .env("TARGETS", TARGETS)
+        .run();
+    repo.shell("echo 'echo $MACHINE' > ../bin/uname; chmod +x ../bin/uname")
+        .run();
+    for (machine, target) in [
+        ("Darwin arm64", "aarch64-apple-darwin"),
+        ("Darwin x86_64", "x86_64-apple-darwin"),
+        ("Linux aarch64", "aarch64-unknown-linux-musl"),
+        ("Linux x86_64", "x86_64-unknown-linux-musl"),
+    ] {
+        install(&repo, "--to ../out").env("MACHINE", machine).run();
+        assert_eq!(repo.read("../out/routines").trim(), target);
+    }
+    install(&repo, "--to ../out")
+        .env("MACHINE", "MINGW64_NT-10.0 x86_64")
+        .code(126)
+        .complains("on Windows, use WSL")
+        .run();
 }
 
 #[test]
