@@ -27,6 +27,21 @@ esac
 case $target in
   *-musl) [ "$(rustc -V | cut -d. -f2)" -lt 93 ] || flags="$flags, '-Clink-arg=-zpack-relative-relocs'" ;;
 esac
+case $host:$target in
+  *:aarch64-*-musl)
+    # Rust makes a static PIE only for x86_64. It ships the start files of one for this target too.
+    libraries=$(rustc --print target-libdir --target "$target")/self-contained
+    flags="$flags, '-Clink-self-contained=no', '-Lnative=$libraries', '-Clink-args=-pie --no-dynamic-linker'"
+    for file in rcrt1.o crti.o crtn.o; do flags="$flags, '-Clink-arg=$libraries/$file'"; done
+    ;;
+  *-linux-*:*-darwin)
+    # Without Apple's tools. SDKROOT must hold stubs of the system's libraries, as dev-tools.sh lays them out.
+    flags="$flags, '-Clinker=rust-lld'"
+    ;;
+esac
+case $target in
+  *-darwin) flags="$flags, '--cfg=release_artifact', '-Cforce-unwind-tables=no', '-Clink-arg=-dead_strip_dylibs'" ;;
+esac
 folder=${CARGO_TARGET_DIR:-$PWD/target}/artifacts
 cargo build --release --locked --target "$target" --target-dir "$folder" --config "target.$target.rustflags=[$flags]" >&2
 echo "$folder/$target/release/routines"

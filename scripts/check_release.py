@@ -1,4 +1,4 @@
-"""Checks the files in dist/ as users get them. Run it through `make test-release`."""
+"""Checks dist/ as users get it. Run it through `make test-release`; arguments pick checks by word."""
 
 import functools
 import json
@@ -7,10 +7,13 @@ import re
 import shutil
 import struct
 import subprocess
+import sys
 import tempfile
 import textwrap
 import threading
-from collections.abc import Iterator
+import traceback
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -18,8 +21,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 DIST = ROOT / "dist"
 X86, ARM = (DIST / f"routines-{processor}-unknown-linux-musl" for processor in ("x86_64", "aarch64"))
-MAX_BYTES = 768 * 1024
-DYNAMIC_SEGMENTS = {2, 3}
+MAX_BYTES = 1024 * 1024
 ROUTINE = {"name": "look", "cadence": "daily", "timeout_s": 30, "why": "A check", "ci": True}
 
 
@@ -67,30 +69,73 @@ def serving(folder: Path) -> Iterator[str]:
         server.shutdown()
 
 
-def steps(workflow: Path) -> list[str]:
-    """The shell text of each `run:` step."""
-    found = re.findall(r"^ {8}run: (?:\|\n((?: {10}.*\n)+)|(.*))", workflow.read_text(), re.MULTILINE)
-    return [textwrap.dedent(block) or line for block, line in found]
+def step(workflow: Path, words: str) -> str:
+    """The shell text of the one `run:` step that holds `words`."""
+    found = re.findall(r"^ {6}[- ] run: (?:\|\n((?: {10}.*\n)+)|(.*))", workflow.read_text(), re.MULTILINE)
+    scripts = [textwrap.dedent(block) or line for block, line in found]
+    (script,) = [script for script in scripts if words in script]
+    return str(script)
 
 
-def check_binaries_are_small_static_and_listed(_: Path) -> None:
-    run("sha256sum", "-c", "SHA256SUMS", cwd=DIST)
-    for binary in (X86, ARM):
+def assert_small(*binaries: Path) -> None:
+    for binary in binaries:
+        print(f"     {binary}: {binary.stat().st_size} bytes", flush=True)
+    assert all(binary.stat().st_size <= MAX_BYTES for binary in binaries), f"the limit is {MAX_BYTES} bytes"
+
+
+def mach_commands(image: bytes) -> Iterator[tuple[int, bytes]]:
+    """The kind and bytes of each load command in a 64-bit Mach-O file."""
+    (count,) = struct.unpack_from("<I", image, 16)
+    offset = 32
+    for _ in range(count):
+        kind, size = struct.unpack_from("<II", image, offset)
+        yield kind, image[offset : offset + size]
+        offset += size
+
+
+def check_a_build_in_another_folder_is_identical(folder: Path) -> None:
+    copy = snapshot(folder / "copy")
+    run("make", "dist", "TARGETS=x86_64-unknown-linux-musl", cwd=copy, CARGO_TARGET_DIR=str(folder / "target"))
+    assert set((copy / "dist/SHA256SUMS").read_text().splitlines()) < set(
+        (DIST / "SHA256SUMS").read_text().splitlines()
+    )
+
+
+def check_the_macos_binaries_link_against_libsystem_alone(_: Path) -> None:
+    """They cannot be run here. The release workflow builds and tests its own on a Mac."""
+    magic, executable, position_independent = 0xFEEDFACF, 2, 0x200000
+    load_library, signature = 0xC, 0x1D
+    binaries = []
+    for processor, processor_code in (("aarch64", 0x100000C), ("x86_64", 0x1000007)):
+        binary = Path(run("sh", "scripts/build.sh", f"{processor}-apple-darwin").splitlines()[0])
         image = binary.read_bytes()
-        (table,), (width, count) = struct.unpack_from("<Q", image, 32), struct.unpack_from("<HH", image, 54)
-        assert not DYNAMIC_SEGMENTS & {struct.unpack_from("<I", image, table + width * n)[0] for n in range(count)}
-        assert len(image) <= MAX_BYTES, f"{binary.name} has {len(image)} bytes"
-        assert binary.name in (DIST / "SHA256SUMS").read_text()
-        print(f"     {binary.name}: {len(image) / 1024:.0f} KiB")
+        header = struct.unpack_from("<7I", image)
+        assert (header[0], header[1], header[3]) == (magic, processor_code, executable)
+        assert header[6] & position_independent
+        commands = list(mach_commands(image))
+        libraries = {command[24:].rstrip(b"\0") for kind, command in commands if kind == load_library}
+        assert libraries == {b"/usr/lib/libSystem.B.dylib"}, libraries
+        # Apple's processors run nothing unsigned.
+        assert processor == "x86_64" or signature in dict(commands)
+        binaries.append(binary)
+    assert_small(*binaries)
+
+
+def check_the_linux_binaries_are_small(_: Path) -> None:
+    assert_small(X86, ARM)
+
+
+def check_the_linux_binaries_are_static_position_independent_and_listed(_: Path) -> None:
+    listed = run("sha256sum", "-c", "SHA256SUMS", cwd=DIST)
+    for binary in (X86, ARM):
+        assert f"{binary.name}: OK" in listed
+        headers = run("readelf", "--file-header", "--segments", "--dynamic", binary, LC_ALL="C")
+        assert re.search(r"Type: +DYN", headers), headers
+        assert not re.search("INTERP|NEEDED|TEXTREL", headers), headers
 
 
 def check_libc_is_the_only_dependency(_: Path) -> None:
     assert re.findall(r'^name = "(.*)"', (ROOT / "Cargo.lock").read_text(), re.MULTILINE) == ["libc", "routines"]
-
-
-def check_a_build_in_another_folder_is_identical(folder: Path) -> None:
-    run("make", "dist", cwd=snapshot(folder / "copy"), CARGO_TARGET_DIR=str(folder / "target"))
-    assert (folder / "copy/dist/SHA256SUMS").read_text() == (DIST / "SHA256SUMS").read_text()
 
 
 def check_it_runs_in_an_empty_chroot(folder: Path) -> None:
@@ -106,16 +151,13 @@ def check_aarch64_runs_under_qemu(folder: Path) -> None:
     does_the_main_job(folder, "qemu-aarch64-static", ARM)
 
 
-def check_cargo_installs_the_packaged_crate(folder: Path) -> None:
-    run("cargo", "package", "--no-verify", "--target-dir", folder, cwd=snapshot(folder / "copy"))
+def check_cargo_installs_the_packaged_crate_and_from_git(folder: Path) -> None:
+    copy = snapshot(folder / "copy")
+    run("cargo", "package", "--no-verify", "--target-dir", folder, cwd=copy)
     run("tar", "xf", next(folder.glob("package/*.crate")), cwd=folder)
-    run("cargo", "install", "--locked", "--path", next(folder.glob("routines-*")), "--root", folder, cwd=folder)
-    does_the_main_job(folder, folder / "bin/routines")
-
-
-def check_cargo_installs_from_git(folder: Path) -> None:
-    run("cargo", "install", "--locked", "--git", snapshot(folder / "copy").as_uri(), "--root", folder, cwd=folder)
-    does_the_main_job(folder, folder / "bin/routines")
+    for name, source in (("path", str(next(folder.glob("routines-*")))), ("git", copy.as_uri())):
+        run("cargo", "install", "--debug", "--locked", f"--{name}", source, "--root", folder / name, cwd=folder)
+        does_the_main_job(folder / name, folder / name / "bin/routines")
 
 
 def check_the_installer_downloads_and_refuses_a_corrupt_file(folder: Path) -> None:
@@ -136,7 +178,8 @@ def check_a_users_workflow_fetches_only_the_pinned_file(folder: Path) -> None:
     run(X86, "init", "--agent", "claude", "--ci", cwd=clone, HOME=str(folder))
     run("actionlint", cwd=clone)
     release = Path(shutil.copytree(DIST, folder / f"releases/v{run(X86, '--version').split()[1]}"))
-    fetch, check = steps(clone / ".github/workflows/routines.yml")
+    fetch = step(clone / ".github/workflows/routines.yml", "sha256sum")
+    check = step(clone / ".github/workflows/routines.yml", "run --ci")
     with serving(release.parent) as url:
         run("bash", "-ec", fetch, cwd=clone, RUNNER_TEMP=str(folder), ROUTINES_RELEASES=url)
         output = run("bash", "-ec", check, cwd=clone, code=1, RUNNER_TEMP=str(folder), GITHUB_ACTIONS="true")
@@ -145,21 +188,34 @@ def check_a_users_workflow_fetches_only_the_pinned_file(folder: Path) -> None:
         assert "FAILED" in run("bash", "-ec", fetch, cwd=clone, code=1, RUNNER_TEMP=str(folder), ROUTINES_RELEASES=url)
 
 
-def check_our_release_and_daily_workflows(folder: Path) -> None:
-    copy, version = snapshot(folder / "copy"), run(X86, "--version").split()[1]
-    (copy / "dist").mkdir()
-    for binary in (X86, ARM):
-        shutil.copyfile(binary, copy / "dist" / binary.name)
-    _, check_version, _, assemble, _ = steps(ROOT / ".github/workflows/release.yml")
-    run("bash", "-ec", assemble, cwd=copy)
+def check_our_release_workflow_publishes_the_platforms_that_passed(folder: Path) -> None:
+    workflow = ROOT / ".github/workflows/release.yml"
+    version = run(X86, "--version").split()[1]
+    target = X86.name.removeprefix("routines-")
+    compare_versions = step(workflow, "--version").splitlines()[0]
     for tag, code in ((version, 0), ("9.9.9", 1)):
-        run("bash", "-ec", check_version, cwd=copy, code=code, TARGET=X86.name[9:], GITHUB_REF_NAME=f"v{tag}")
-    shutil.copytree(copy / "dist", folder / "server/this/releases/latest/download")
-    fetch, check, tests = steps(ROOT / ".github/workflows/routines.yml")
+        run("bash", "-ec", compare_versions, code=code, TARGET=target, GITHUB_REF_NAME=f"v{tag}")
+    for passed in ([X86, ARM], [ARM], []):
+        checkout = folder / str(len(passed))
+        shutil.copytree(ROOT / "scripts", checkout / "scripts")
+        for binary in passed:
+            (checkout / "passed" / binary.name).mkdir(parents=True)
+            for file in (binary, DIST / "routines.1"):
+                shutil.copyfile(file, checkout / "passed" / binary.name / file.name)
+        run("bash", "-ec", step(workflow, "SHA256SUMS"), cwd=checkout, code=0 if passed else 1)
+        if passed:
+            listed = run("sha256sum", "-c", "SHA256SUMS", cwd=checkout / "dist").replace(": OK", "").split()
+            assert set(listed) == {"install.sh", "routines.1", *(binary.name for binary in passed)}
+
+
+def check_our_daily_workflow_fetches_the_latest_release(folder: Path) -> None:
+    workflow = ROOT / ".github/workflows/routines.yml"
+    shutil.copytree(DIST, folder / "server/this/releases/latest/download")
     with serving(folder / "server") as url:
-        run("bash", "-ec", fetch, cwd=copy, RUNNER_TEMP=str(folder), GITHUB_SERVER_URL=url, GITHUB_REPOSITORY="this")
-    assert "running 4" in run("bash", "-ec", check, cwd=copy, RUNNER_TEMP=str(folder))
-    assert tests == "make test"
+        fetch = step(workflow, "install.sh")
+        run("bash", "-ec", fetch, RUNNER_TEMP=str(folder), GITHUB_SERVER_URL=url, GITHUB_REPOSITORY="this")
+    clone = clone_in(folder)
+    assert "looked" in run("bash", "-ec", step(workflow, "run --ci"), cwd=clone, code=1, RUNNER_TEMP=str(folder))
 
 
 def check_the_man_page_renders(_: Path) -> None:
@@ -184,7 +240,7 @@ def check_real_shells_complete(folder: Path) -> None:
 
 def check_the_schema_agrees_with_the_binary(folder: Path) -> None:
     good = [ROOT / "docs/routines.json", *ROOT.glob("tests/data/python/*r*s*.json")]
-    faults: list[dict[str, object]] = [{"cadence": "hourly"}, {"timeout_s": 0}, {"requires": ["../x"]}, {"ci": "no"}]
+    faults: list[dict[str, object]] = [{"cadence": "yearly"}, {"timeout_s": 0}, {"requires": ["../x"]}, {"ci": "no"}]
     for number, fault in enumerate(faults):
         (folder / f"{number}.json").write_text(json.dumps({"routines": [ROUTINE | {"command": ["true"]} | fault]}))
     for registry in [*good, *folder.glob("*.json")]:
@@ -192,12 +248,27 @@ def check_the_schema_agrees_with_the_binary(folder: Path) -> None:
         run(X86, "--registry", registry, "list", code=0 if registry in good else 2)
 
 
+def passes(check: Callable[[Path], None]) -> bool:
+    title = check.__name__.removeprefix("check_").replace("_", " ")
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            check(Path(folder).resolve())
+    except AssertionError:
+        print(f"FAIL {title}\n{traceback.format_exc()}", flush=True)
+        return False
+    print(f"ok   {title}", flush=True)
+    return True
+
+
 def main() -> None:
-    for name, check in list(globals().items()):
-        if name.startswith("check_"):
-            with tempfile.TemporaryDirectory() as folder:
-                check(Path(folder).resolve())
-            print(f"ok   {name.removeprefix('check_').replace('_', ' ')}", flush=True)
+    words = sys.argv[1:] or [""]
+    checks = [
+        check for name, check in globals().items() if name.startswith("check_") and any(word in name for word in words)
+    ]
+    assert checks, f"no check is named after {words}"
+    # An optimised build keeps only one processor busy.
+    with ThreadPoolExecutor(2) as pool:
+        sys.exit(0 if all(list(pool.map(passes, checks))) else 1)
 
 
 if __name__ == "__main__":

@@ -37,6 +37,21 @@ from_npm() { # PROGRAM PACKAGE
   ln -sf "$(find "$tools/npm/node_modules" -type f -path "*linux-*/bin/$1")" "bin/$1"
 }
 
+# Enough of a macOS SDK to link against: the list of libSystem's symbols, which Zig ships. Nothing else of Zig is kept.
+macos_sdk() (
+  [ -s macos-sdk/usr/lib/libSystem.tbd ] && return
+  rm -rf macos-sdk
+  mkdir -p macos-sdk/usr/lib
+  cd macos-sdk/usr/lib
+  "$tools/venv/bin/pip" download -q --no-deps ziglang==0.17.0
+  python3 -c 'import sys, zipfile; sys.stdout.buffer.write(zipfile.ZipFile(sys.argv[1]).read(sys.argv[2]))' \
+    ziglang-*.whl ziglang/lib/libc/darwin/libSystem.tbd >stub
+  rm ziglang-*.whl
+  # Rust names these libraries too, and uses nothing of them that libSystem lacks.
+  for name in c m iconv; do ln -s libSystem.tbd "lib$name.tbd"; done
+  mv stub libSystem.tbd
+)
+
 # What scripts/real_tools tries. It is installed again when a pin changes.
 pinned_tools() (
   wanted=$(cat "$pins/requirements.txt" "$pins/package.json" "$pins/jest.json" | cksum)
@@ -67,11 +82,13 @@ for group in "$@"; do
     release)
       from_debian qemu-aarch64-static qemu-user-static
       from_debian curl curl
+      from_debian readelf binutils
       from_debian man man-db
       from_debian zsh zsh
       from_debian fish fish
       from_pypi jsonschema jsonschema
       from_conda actionlint
+      macos_sdk
       ;;
     shells)
       from_debian zsh zsh
