@@ -38,12 +38,13 @@ from_npm() { # PROGRAM PACKAGE
 }
 
 # Enough of a macOS SDK to link against: the list of libSystem's symbols, which Zig ships. Nothing else of Zig is kept.
+# The list in Zig 0.17 names a processor that the linker of Rust 1.95 does not know.
 macos_sdk() (
   [ -s macos-sdk/usr/lib/libSystem.tbd ] && return
   rm -rf macos-sdk
   mkdir -p macos-sdk/usr/lib
   cd macos-sdk/usr/lib
-  "$tools/venv/bin/pip" download -q --no-deps ziglang==0.17.0
+  "$tools/venv/bin/pip" download -q --no-deps ziglang==0.15.2
   python3 -c 'import sys, zipfile; sys.stdout.buffer.write(zipfile.ZipFile(sys.argv[1]).read(sys.argv[2]))' \
     ziglang-*.whl ziglang/lib/libc/darwin/libSystem.tbd >stub
   rm ziglang-*.whl
