@@ -397,6 +397,9 @@ fn a_message_with_too_many_values_is_refused_and_the_server_carries_on() {
 
 #[test]
 fn runs_go_on_after_the_binary_is_replaced() {
+    if !sys::IS_LINUX {
+        return eprintln!("not checked: only Linux can start a program whose file is gone");
+    }
     let repo = Repo::with(&[sh("a", "true")]);
     repo.copy_binary("../bin/copy");
     let mut client = Client::of(repo.program(repo.base.join("bin/copy")).args(["mcp"]));

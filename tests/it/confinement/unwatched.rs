@@ -53,9 +53,13 @@ fn without_a_watch_the_run_says_so_once_and_names_what_changed() {
         assert_eq!(repo.read("gen.txt"), "x\n");
         assert_eq!(repo.row("a").at("confined"), "false");
         has(
-            &repo.ok("status"),
+            &repo.call("status").finish().stdout,
             &[&format!("ran unconfined ({reason}): a, b")],
         );
+        let hook = || repo.call("hook claude start").input("{}").finish().stdout;
+        let notice = format!("checks run unconfined here, so they could change files: {reason}");
+        has(&hook(), &[&notice]);
+        lacks(&hook(), &[&notice]);
         let doctor = under_another_listener(&repo, "doctor").finish();
         has(&doctor.stdout, &["confinement: off", reason]);
     }

@@ -6,10 +6,12 @@ mod seeded;
 mod story;
 #[path = "../../../src/sys/testing.rs"]
 pub mod sys;
+mod unwatched;
 
 pub use json::{Json, quote};
 pub use seeded::Seeded;
 pub use story::*;
+pub use unwatched::as_if_watched;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -375,7 +377,7 @@ impl Call {
                 ended.stderr
             ),
         }
-        ended.stdout
+        as_if_watched(&ended.stdout)
     }
 
     /// Expects exit 2 with nothing on standard output, and returns the message.
@@ -413,5 +415,5 @@ pub fn on_terminal(call: Call) -> String {
     let _ = screen.read_to_end(&mut shown);
     let ended = finish(child);
     assert_eq!(ended.code, Some(0), "{}", ended.stderr);
-    String::from_utf8(shown).unwrap().replace("\r\n", "\n")
+    as_if_watched(&String::from_utf8(shown).unwrap().replace("\r\n", "\n"))
 }
