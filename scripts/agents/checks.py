@@ -11,10 +11,11 @@ from pathlib import Path
 
 import scenario_delivery
 import scenario_gate
+import scenario_rights
 from clone import Clone
 from trial import Scenario, Trial
 
-SCENARIOS = [*scenario_delivery.SCENARIOS, *scenario_gate.SCENARIOS]
+SCENARIOS = [*scenario_delivery.SCENARIOS, *scenario_gate.SCENARIOS, *scenario_rights.SCENARIOS]
 
 
 @dataclass
@@ -65,6 +66,8 @@ def main(selection: str, installed: Path, scratch: Path) -> bool:
         sys.exit(f"no scenario is called {wanted}; there are: {', '.join(scenario.name for scenario in SCENARIOS)}")
     results = []
     for scenario in scenarios:
+        if scenario.only_for and client not in scenario.only_for:
+            continue
         for setting in settings(client) if scenario.tries_all_settings else settings(client)[:1]:
             results.append(passes(scenario, setting, installed, scratch))
     return all(results)

@@ -10,6 +10,8 @@ from pathlib import Path
 from clone import Clone, write_json
 
 KEY = "not-a-real-key-only-for-the-mock"
+# The clients whose hooks can tell that no person is there.
+TELL_HEADLESS = ("claude", "opencode")
 
 
 @dataclass
@@ -125,6 +127,25 @@ def kimi(installed: Path, clone: Clone, url: str) -> Client:
     return Client([program, "-p"], [program, "--auto"], "context:", shows_line=False)
 
 
+def opencode(installed: Path, clone: Clone, url: str) -> Client:
+    program = f"{installed}/opencode/node_modules/.bin/opencode"
+    clone.env.update(
+        OPENCODE_DISABLE_AUTOUPDATE="1",
+        OPENCODE_DISABLE_MODELS_FETCH="1",
+        OPENCODE_DISABLE_DEFAULT_PLUGINS="1",
+        # Before it loads a plugin it tries to install the plugin types, which ours do not need.
+        npm_config_offline="true",
+    )
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
+        "models": {"mock-model": {}},
+    }
+    settings = {"model": "mock/mock-model", "provider": {"mock": provider}}
+    write_json(clone.home / ".config/opencode/opencode.json", settings)
+    return Client([program, "run"], [program], "mock-model")
+
+
 CLIENTS: dict[str, Callable[[Path, Clone, str], Client]] = {
-    setup.__name__: setup for setup in (claude, codex, gemini, copilot, kimi)
+    setup.__name__: setup for setup in (claude, codex, gemini, copilot, kimi, opencode)
 }

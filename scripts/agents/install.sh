@@ -30,7 +30,8 @@ for client; do
     gemini) pin gemini @google/gemini-cli 0.72.0 --ignore-scripts ;;
     copilot) pin copilot @github/copilot 1.0.102 --ignore-scripts ;;
     kimi) pin kimi @moonshot-ai/kimi-code 2.11.1 --ignore-scripts ;;
+    opencode) pin opencode opencode-ai 1.19.5 ;;
     sdk) pin sdk @modelcontextprotocol/client 2.6.0 --ignore-scripts ;;
-    *) echo "unknown client $client; choose from claude, codex, gemini, copilot, kimi, sdk" >&2; exit 2 ;;
+    *) echo "unknown client $client; choose from claude, codex, gemini, copilot, kimi, opencode, sdk" >&2; exit 2 ;;
   esac
 done

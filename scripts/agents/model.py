@@ -80,12 +80,12 @@ def chat(reply: str, call: Call | None) -> list[Json]:
 APIS = {"/messages": anthropic, "/responses": responses, ":streamGenerateContent": gemini, "/chat/completions": chat}
 
 
-def offered(body: Json, name: str, arguments: Json) -> Call | None:
-    """A call of our tool by this client's name for it. Some clients have a `CronCreate` of their own."""
+def offered(body: Json, server: str, name: str, arguments: Json) -> Call | None:
+    """A call of a tool of `server` by this client's name for it. Some clients have a `CronCreate` of their own."""
     for entry in body["tools"]:
         namespace = entry["name"] if entry.get("type") == "namespace" else None
         for tool in entry.get("functionDeclarations") or entry.get("tools") or [entry.get("function", entry)]:
-            if "routines" in (namespace or tool.get("name", "")) and tool["name"].endswith(name):
+            if server in (namespace or tool.get("name", "")) and tool["name"].endswith(name):
                 return Call(tool["name"], arguments, namespace)
     return None
 
@@ -106,6 +106,8 @@ class Model(ThreadingHTTPServer):
         self.lock = threading.Lock()
         self.requests: list[Request] = []
         self.next_call: tuple[str, Json] | None = None
+        # Whose tool that is. Empty for one of the client's own.
+        self.tool_server = "routines"
         # What the agent does to the files, one for each of the next requests.
         self.next_edits: list[Callable[[], object]] = []
         self.thinking_seconds = 0.0
@@ -122,7 +124,7 @@ class Model(ThreadingHTTPServer):
             if not body.get("tools"):
                 return api("aside", None)
             reply = f"REPLY_{len(self.requests)}_END"
-            call = offered(body, *self.next_call) if self.next_call else None
+            call = offered(body, self.tool_server, *self.next_call) if self.next_call else None
             self.next_call = None
             if self.next_edits:
                 self.next_edits.pop(0)()

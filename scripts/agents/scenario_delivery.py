@@ -4,6 +4,7 @@ import json
 import time
 from contextlib import closing
 
+from clients import TELL_HEADLESS
 from clone import Clone
 from terminal import wait
 from trial import Conversation, Scenario, Trial
@@ -34,6 +35,8 @@ def interactive(trial: Trial) -> None:
         terminal.say("USER_ONE")
         # Outlast the start hook's 2 s even in Gemini, which does not wait for that hook.
         time.sleep(1.5)
+        # In OpenCode the next line takes this one's place.
+        first_screen = terminal.screen()
         release_slow(clone)
         wait("the slow routine to end", lambda: not clone.is_running())
         terminal.say("USER_TWO")
@@ -63,7 +66,7 @@ def interactive(trial: Trial) -> None:
     # Judged at the end, so that a repeat in any later turn counts.
     trial.check("a fresh finding comes with the first prompt, once", trial.came_once(FRESH, "USER_ONE"))
     trial.check("a late finding comes with the next prompt, once", trial.came_once(LATE, "USER_TWO"))
-    trial.check_line("start", f"routines: quick .*{FRESH}", screen)
+    trial.check_line("start", f"routines: quick .*{FRESH}", first_screen if trial.agent == "opencode" else screen)
     trial.check_line("a prompt", f"routines: slow .*{LATE}", screen)
     trial.check("a scheduled prompt comes with the user's, once", trial.came_once("DUE_AT_PROMPT", "USER_THREE"))
     is_continued = trial.came_once("DUE_AT_STOP", "cron-fire") and WAKE not in trial.arrivals("DUE_AT_STOP")[0].new
@@ -82,7 +85,8 @@ def headless(trial: Trial) -> None:
     clone.run(*trial.client.headless, "USER_ONE")
     ended = time.monotonic()
     trial.check("a fresh finding comes, once", trial.came_once(FRESH, "USER_ONE"))
-    trial.check("a scheduled prompt comes, once", trial.came_once("DUE_AT_START", "USER_ONE"))
+    if trial.agent not in TELL_HEADLESS:
+        trial.check("a scheduled prompt comes, once", trial.came_once("DUE_AT_START", "USER_ONE"))
     if trial.agent == "claude":
         # A waiter that stayed would hold it for 30 s.
         delay = ended - trial.model.requests[0].time

@@ -132,7 +132,7 @@ def headless(trial: Trial) -> None:
     begin(clone)
     model.next_edits = [lambda: add_error(clone, NEW), lambda: append(clone.root / "notes", "a line")]
     clone.run(*trial.client.headless, "USER_ONE")
-    if trial.agent == "kimi":
+    if trial.agent in ("kimi", "opencode"):
         trial.check("no stop hook runs, so there is no gate", (len(model.requests), count(clone, "stops")) == (1, 0))
     else:
         is_continued_once = len(model.requests) == 2 and trial.came_once(NEW, OPENING)

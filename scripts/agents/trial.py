@@ -21,6 +21,8 @@ class Scenario:
     init_options: list[str]
     # Whether to repeat it for each way of installing the binary and the hooks.
     tries_all_settings: bool = False
+    # The clients that it applies to, if not all.
+    only_for: tuple[str, ...] = ()
 
 
 class Trial:
@@ -52,6 +54,9 @@ class Trial:
 
     def check_line(self, event: str, pattern: str, screen: str) -> None:
         """The person's line is on `screen` once, if the client has a channel for it, and never reaches the model."""
+        if self.agent == "opencode":
+            # Its toast is the last box on each line, and wraps the text.
+            screen = " ".join(re.findall(r"┃  ([^┃\n]*?) *┃[^┃\n]*$", screen, re.MULTILINE))
         expected = int(self.client.shows_line)
         name = f"the person's line at {event} is {'shown once' if expected else 'not shown'}"
         self.check(name, len(re.findall(pattern, screen)) == expected)

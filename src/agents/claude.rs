@@ -21,6 +21,7 @@ pub const AGENT: Agent = Agent {
     max_bytes: 10_000,
     max_continuations: 8,
     context: common_context,
+    is_context_reliable: true,
     // A `block` continues the turn too, but is shown as an error and reaches the model twice.
     continuation: |text| common_context(Event::Stop, text),
     is_impostor,

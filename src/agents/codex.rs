@@ -19,6 +19,7 @@ pub const AGENT: Agent = Agent {
     // Codex has no cap of its own.
     max_continuations: 8,
     context: common_context,
+    is_context_reliable: true,
     continuation: block,
     is_impostor: |_| false,
     discards_start: |_| false,

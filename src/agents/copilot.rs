@@ -22,6 +22,7 @@ pub const AGENT: Agent = Agent {
     max_bytes: 40_000,
     max_continuations: 8,
     context: |_, text| object! {"additionalContext": text},
+    is_context_reliable: true,
     continuation: block,
     is_impostor: |_| false,
     discards_start: |_| false,

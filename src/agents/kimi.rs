@@ -21,6 +21,7 @@ pub const AGENT: Agent = Agent {
     max_bytes: 40_000,
     max_continuations: 1,
     context: common_context,
+    is_context_reliable: true,
     continuation: |text| object! {"hookSpecificOutput": object! {"permissionDecision": "deny", "permissionDecisionReason": text}},
     is_impostor: |_| false,
     discards_start: |_| false,

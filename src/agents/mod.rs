@@ -3,11 +3,15 @@
 mod claude;
 mod codex;
 mod copilot;
+mod cursor;
 mod gemini;
 mod kimi;
+mod opencode;
 pub mod payload;
+mod plain;
 mod session_id;
 pub mod trust;
+mod vscode;
 pub mod wiring;
 
 pub use session_id::{ambient_session, is_session_id};
@@ -22,14 +26,23 @@ pub const AGENTS: &[&Agent] = &[
     &gemini::AGENT,
     &copilot::AGENT,
     &kimi::AGENT,
+    &cursor::AGENT,
+    &opencode::AGENT,
 ];
-pub const AGENT_NAMES: &[&str] = &[
+pub const PLAIN: &Agent = &plain::AGENT;
+/// What `hook` takes.
+pub const CALLER_NAMES: &[&str] = &[
     AGENTS[0].name,
     AGENTS[1].name,
     AGENTS[2].name,
     AGENTS[3].name,
     AGENTS[4].name,
+    AGENTS[5].name,
+    AGENTS[6].name,
+    PLAIN.name,
 ];
+/// What `init` takes.
+pub const AGENT_NAMES: &[&str] = CALLER_NAMES.split_at(AGENTS.len()).0;
 pub const EVENT_NAMES: &[&str] = &["start", "prompt", "stop", "idle"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,6 +73,8 @@ pub struct Agent {
     /// How many times in a row a turn may be continued.
     pub max_continuations: u64,
     pub context: fn(Event, &str) -> Json,
+    /// Whether context is sure to reach the model. If not, scheduled prompts wait for the turn's end.
+    pub is_context_reliable: bool,
     pub continuation: fn(&str) -> Json,
     /// Whether another agent is running this one's entry, and would discard the answer.
     pub is_impostor: fn(&Payload) -> bool,
@@ -97,7 +112,24 @@ impl Agent {
             }
             _ => lines.extend(for_model),
         }
-        lines.iter().map(|json| json.line() + "\n").collect()
+        let mut printed = String::new();
+        for json in &lines {
+            match json.as_str() {
+                Some(bare_text) => printed += bare_text,
+                None => printed += &json.line(),
+            }
+            printed.push('\n');
+        }
+        printed
+    }
+
+    /// Who sent `payload` to this agent's hook, and will read the answer.
+    pub fn sender(&self, payload: &Payload) -> &Agent {
+        if vscode::is_calling(self, payload) {
+            &vscode::AGENT
+        } else {
+            self
+        }
     }
 
     /// The file in the state folder whose time says when a hook of this agent last fired.

@@ -2,7 +2,7 @@
 
 use crate::agents::is_session_id;
 use crate::error::{Result, refuse};
-use crate::json::{self, Json};
+use crate::json::{self, Json, object};
 use crate::sys::streams::{Stream, wait_readable};
 use std::io::Read;
 use std::os::fd::AsFd;
@@ -43,6 +43,11 @@ impl Payload {
         Ok(payload.unwrap_or(Payload(Json::default())))
     }
 
+    /// For a caller that sends none.
+    pub fn of_session(id: Option<&str>) -> Payload {
+        Payload(object! {"session_id": id})
+    }
+
     /// Half a surrogate pair is let through, since JavaScript may have cut a prompt there.
     fn parse(bytes: &[u8]) -> Option<Payload> {
         let (json, _) = json::parse_message(bytes).ok()?;
@@ -53,10 +58,15 @@ impl Payload {
         self.0.get(key).is_some()
     }
 
+    pub fn is_true(&self, key: &str) -> bool {
+        self.0.get(key).and_then(Json::as_bool) == Some(true)
+    }
+
     pub fn session(&self) -> Option<&str> {
         self.0
             .text("session_id")
             .or(self.0.text("sessionId"))
+            .or(self.0.text("conversation_id"))
             .filter(|id| is_session_id(id))
     }
 
@@ -73,7 +83,9 @@ impl Payload {
 
     /// Whether the session has just begun, and was not resumed or compacted.
     pub fn is_new_session(&self) -> bool {
-        self.session().is_some() && matches!(self.source(), Some("startup" | "new"))
+        // Cursor has no start event for other sessions.
+        let is_new = matches!(self.source(), Some("startup" | "new")) || self.has("cursor_version");
+        self.session().is_some() && is_new
     }
 
     /// A subagent's events carry its parent's session id. Kimi Code names the parent too, as `main`.
@@ -89,11 +101,20 @@ impl Payload {
 
     /// Whether this prompt was typed into a turn that is under way. Only Kimi Code says so.
     pub fn is_steering(&self) -> bool {
-        self.0.get("is_steer").and_then(Json::as_bool) == Some(true)
+        self.is_true("is_steer")
     }
 
-    /// Whether this turn end follows one that a hook continued.
-    pub fn is_continued(&self) -> bool {
-        self.0.get("stop_hook_active").and_then(Json::as_bool) == Some(true)
+    /// Whether the turn ended because the user stopped it or it failed. Only Cursor calls a hook then.
+    pub fn is_cut_short(&self) -> bool {
+        matches!(self.0.text("status"), Some("aborted" | "error"))
+    }
+
+    /// How many times in a row hooks have continued this turn, given the count at the previous turn end.
+    pub fn continuations(&self, previous: u64) -> u64 {
+        match self.0.get("loop_count").and_then(Json::as_i64) {
+            Some(count) => count.unsigned_abs(),
+            None if self.is_true("stop_hook_active") => previous + 1,
+            None => 0,
+        }
     }
 }

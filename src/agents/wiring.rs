@@ -45,6 +45,8 @@ pub enum Content {
     Toml(String),
     Paragraph(String),
     Workflow(String),
+    /// A whole JavaScript file. Each hook's command is a JSON string, on a line of its own.
+    Plugin(String),
 }
 
 /// How settings call this program.

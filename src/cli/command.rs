@@ -115,6 +115,7 @@ pub struct HookArgs {
     pub agent: &'static Agent,
     pub event: Event,
     pub is_user_level: bool,
+    pub session: Option<String>,
     pub wait: Option<Duration>,
 }
 

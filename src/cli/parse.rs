@@ -4,7 +4,7 @@
 
 use super::help;
 use super::table::{self, Flag, Syntax};
-use crate::agents::{AGENT_NAMES, EVENT_NAMES};
+use crate::agents::{CALLER_NAMES, EVENT_NAMES};
 use crate::error::{Error, Result, refuse};
 use crate::text::{one_line, suggestion};
 use std::ffi::{OsStr, OsString};
@@ -84,7 +84,7 @@ pub fn is_hook_call(arguments: &[OsString]) -> bool {
     let is_one_of = |argument: Option<&OsString>, names: &[&str]| {
         argument.is_some_and(|argument| names.iter().any(|name| argument == name))
     };
-    is_one_of(rest.next(), AGENT_NAMES) || is_one_of(rest.next(), EVENT_NAMES)
+    is_one_of(rest.next(), CALLER_NAMES) || is_one_of(rest.next(), EVENT_NAMES)
 }
 
 struct Parser<'a> {

@@ -8,7 +8,7 @@ use super::command::{
 };
 use super::parse::Arguments;
 use crate::agents::is_session_id;
-use crate::agents::{AGENTS, Agent, Event};
+use crate::agents::{AGENTS, Agent, Event, PLAIN};
 use crate::checks::handoff::Thresholds;
 use crate::cron::create::When;
 use crate::cron::expression::Expression;
@@ -214,7 +214,11 @@ pub fn trust<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {
 }
 
 pub fn hook<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {
-    let Some(agent) = Agent::named(given.operands[0]) else {
+    let is_plain = given.operands[0] == PLAIN.name;
+    if given.has("--session") && !is_plain {
+        refuse!(Usage, "--session is only for `hook plain`");
+    }
+    let Some(agent) = Agent::named(given.operands[0]).or(is_plain.then_some(PLAIN)) else {
         refuse!(Usage, "unknown agent '{}'", given.operands[0]);
     };
     let Some(event) = Event::named(given.operands[1]) else {
@@ -224,6 +228,7 @@ pub fn hook<'a>(given: &Arguments<'a>) -> Result<Command<'a>> {
         agent,
         event,
         is_user_level: given.has("--user"),
+        session: session(given)?,
         wait: seconds(given, "--wait")?,
     }))
 }

@@ -3,7 +3,7 @@
 use super::command::Command;
 use super::parse::Arguments;
 use super::resolve;
-use crate::agents::{AGENT_NAMES, EVENT_NAMES};
+use crate::agents::{AGENT_NAMES, CALLER_NAMES, EVENT_NAMES};
 use crate::error::Result;
 
 pub const ABOUT: &str =
@@ -354,11 +354,12 @@ pub const COMMANDS: &[Syntax] = &[
     },
     Syntax {
         operands: &[
-            operand("AGENT", AGENT_NAMES, "The caller"),
+            operand("AGENT", CALLER_NAMES, "The caller"),
             operand("EVENT", EVENT_NAMES, "What happened"),
         ],
         flags: &[
             switch("--user", "Act only in trusted clones"),
+            option("--session", "ID", "For plain, which reads no payload"),
             option(
                 "--wait",
                 "S",

@@ -82,7 +82,9 @@ pub fn answer(call: &Call) -> Result<()> {
         owes_start: moment == Moment::Start && !is_started,
     };
     let mut answer = situation.answer(&remembered);
-    if let Err(problem) = prompts.claim(call, answer.for_model.len(), now) {
+    if call.agent.is_context_reliable
+        && let Err(problem) = prompts.claim(call, answer.for_model.len(), now)
+    {
         situation.problems.push(problem);
         answer = situation.answer(&remembered);
     }

@@ -54,11 +54,14 @@ struct Call<'a> {
 
 impl Hook<'_> {
     /// Answers the agent. `true` means that it must be woken.
-    pub fn answer(&self) -> Result<bool> {
-        let payload = Payload::read()?;
+    pub fn answer(&self, payload: Payload) -> Result<bool> {
         let is_off =
             crate::is_switched_on("ROUTINES_DISABLE") || env::var_os(ROUTINE_NAME).is_some();
-        if is_off || (self.agent.is_impostor)(&payload) || payload.is_from_subagent() {
+        if is_off
+            || (self.agent.is_impostor)(&payload)
+            || payload.is_from_subagent()
+            || payload.is_cut_short()
+        {
             return Ok(false);
         }
         let Some(home) = self.home(&payload)? else {
@@ -73,7 +76,7 @@ impl Hook<'_> {
             .map(self.adjust);
         let home = (self.adjust)(home);
         let call = Call {
-            agent: self.agent,
+            agent: self.agent.sender(&payload),
             event: self.event,
             payload: &payload,
             project: visited.as_ref().unwrap_or(&home),

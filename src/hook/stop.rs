@@ -169,11 +169,7 @@ impl Situation<'_> {
             continued: before.turn.continued,
             ..self.turn.clone()
         };
-        memory.continuations = if self.call.payload.is_continued() {
-            before.continuations + 1
-        } else {
-            0
-        };
+        memory.continuations = self.call.payload.continuations(before.continuations);
         let mut answer = Answer {
             for_model: String::new(),
             for_person: None,

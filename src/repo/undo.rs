@@ -19,7 +19,7 @@ const VOCABULARY: &[&str] = &[
     " ", "\t", "\r", "\n", "\u{feff}", "{", "}", "[", "]", ":", ",", "=", "\"", "'",
     "hooks", "mcpServers", "version", "1",
     "SessionStart", "UserPromptSubmit", "Stop", "BeforeAgent", "AfterAgent",
-    "sessionStart", "userPromptSubmitted", "agentStop",
+    "sessionStart", "userPromptSubmitted", "agentStop", "beforeSubmitPrompt", "stop",
 ];
 
 /// Edits in the order of their places.

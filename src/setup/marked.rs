@@ -10,7 +10,9 @@ const BEGIN: &str = "<!-- routines:begin -->";
 const END: &str = "<!-- routines:end -->";
 /// Markdown linters want a file to start with a heading.
 const HEADING: &str = "# Instructions for coding agents\n";
-const STAMP: &str =
+pub const PLUGIN_STAMP: &str =
+    "// Written by `routines init`, which leaves it alone once it is edited. Fingerprint: ";
+pub const WORKFLOW_STAMP: &str =
     "# Written by `routines init --ci`, which leaves it alone once it is edited. Fingerprint: ";
 
 /// `text`, a blank line, and `block`.
@@ -96,29 +98,29 @@ pub fn strip_paragraph(text: &str) -> Result<String, Mistake> {
     })
 }
 
-fn stamped(body: &str) -> String {
-    format!("{STAMP}{}\n{body}", fingerprint([body]))
+fn stamped(stamp: &str, body: &str) -> String {
+    format!("{stamp}{}\n{body}", fingerprint([body]))
 }
 
 /// What a file that holds `text` should hold instead. One of ours that was edited since stays as it is.
-pub fn write_file(text: &str, body: &str) -> Result<String, Mistake> {
-    if strip_file(text).is_empty() {
-        Ok(stamped(body).replace('\n', line_ending(text)))
-    } else if text.starts_with(STAMP) {
+pub fn write_file(text: &str, stamp: &str, body: &str) -> Result<String, Mistake> {
+    if strip_file(text, stamp).is_empty() {
+        Ok(stamped(stamp, body).replace('\n', line_ending(text)))
+    } else if text.starts_with(stamp) {
         Ok(text.into())
     } else {
         Err(Mistake {
             at: 0,
-            message: "`routines init` did not write this file; rename it, or leave out --ci".into(),
+            message: "`routines init` did not write this file; rename it".into(),
         })
     }
 }
 
 /// Nothing if `text` is as we wrote it, and otherwise all of it.
-pub fn strip_file(text: &str) -> String {
+pub fn strip_file(text: &str, stamp: &str) -> String {
     let plain = text.replace("\r\n", "\n");
     match plain.split_once('\n') {
-        Some((_, body)) if stamped(body) == plain => String::new(),
+        Some((_, body)) if stamped(stamp, body) == plain => String::new(),
         _ => text.into(),
     }
 }

@@ -1,6 +1,7 @@
 //! A user's file that `init` changes. It is replaced in one step, and one that does not parse is left alone.
 
 use super::json_settings::Settings;
+use super::marked::{PLUGIN_STAMP, WORKFLOW_STAMP};
 use super::ours::{Call, Entry};
 use super::{marked, toml_settings};
 use crate::agents::wiring::Content;
@@ -54,6 +55,27 @@ pub fn json_indent(project: &Project) -> String {
     json::edit::indent_unit(package.as_ref().map_or("", UserFile::present)).into()
 }
 
+/// The hooks in a plugin. A line that a formatter has quoted another way counts as a hook written by hand.
+fn plugin_entries(text: &str) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    let mut at = 0;
+    for line in text.split_inclusive('\n') {
+        if line.contains(" hook ") {
+            let value = line.split_once(": ").map_or(line, |(_, value)| value);
+            let parsed = json::parse(value.trim_end().trim_end_matches(',').as_bytes());
+            let command = parsed.ok().and_then(json::Json::into_string);
+            let call = Call::Hook(command.unwrap_or(line.into()));
+            entries.push(Entry {
+                at,
+                call,
+                has_windows_command: false,
+            });
+        }
+        at += line.len();
+    }
+    entries
+}
+
 impl<'a> UserFile<'a> {
     pub fn read(project: &'a Project, path: &Path) -> Result<UserFile<'a>> {
         let mut file = UserFile {
@@ -86,6 +108,7 @@ impl<'a> UserFile<'a> {
         let entries = match *content {
             Content::Json { comments, .. } => Settings { comments }.entries(text),
             Content::Toml(_) => toml_settings::entries(text),
+            Content::Plugin(_) => Ok(plugin_entries(text)),
             Content::Paragraph(_) | Content::Workflow(_) => Ok(Vec::new()),
         };
         entries.map_err(|mistake| self.error(text.as_bytes(), mistake))
@@ -119,7 +142,8 @@ impl<'a> UserFile<'a> {
             } => Settings { comments }.add(text, template, &json_indent(self.project)),
             Content::Toml(tables) => toml_settings::add(text, tables),
             Content::Paragraph(body) => marked::add_paragraph(text, body),
-            Content::Workflow(body) => marked::write_file(text, body),
+            Content::Workflow(body) => marked::write_file(text, WORKFLOW_STAMP, body),
+            Content::Plugin(body) => marked::write_file(text, PLUGIN_STAMP, body),
         };
         added.map_err(|mistake| self.error(text.as_bytes(), mistake))
     }
@@ -142,7 +166,8 @@ impl<'a> UserFile<'a> {
             Content::Json { comments, .. } => Settings { comments }.strip(text),
             Content::Toml(_) => toml_settings::strip(text),
             Content::Paragraph(_) => marked::strip_paragraph(text),
-            Content::Workflow(_) => Ok(marked::strip_file(text)),
+            Content::Workflow(_) => Ok(marked::strip_file(text, WORKFLOW_STAMP)),
+            Content::Plugin(_) => Ok(marked::strip_file(text, PLUGIN_STAMP)),
         };
         stripped.map_err(|mistake| self.error(text.as_bytes(), mistake))
     }

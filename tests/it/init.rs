@@ -2,8 +2,7 @@
 
 use crate::support::*;
 
-const ALL: &str =
-    "--agent claude --agent codex --agent gemini --agent copilot --agent kimi --mcp --ci";
+const ALL: &str = "--agent claude --agent codex --agent gemini --agent copilot --agent kimi --agent cursor --agent opencode --mcp --ci";
 const KIMI: &str = "../home/.kimi-code/config.toml";
 
 /// Every file of the user's with its content.
@@ -29,6 +28,10 @@ fn init_is_repeatable_and_remove_gives_every_byte_back() {
         &[
             (".claude/settings.json", "{}"),
             (".codex/hooks.json", "{ \"hooks\": {\"Stop\": [ ]} }\n"),
+            (
+                ".cursor/hooks.json",
+                r#"{"version": 1, "hooks": {"stop": [], "beforeSubmitPrompt": []}}"#,
+            ),
             (".mcp.json", ""),
             ("AGENTS.md", "no newline"),
             (KIMI, "hooks = []\n[a]\nb = 1"),
@@ -59,7 +62,7 @@ fn init_is_repeatable_and_remove_gives_every_byte_back() {
             &["hooks for Codex", "review screen"],
         );
         let after = snapshot(&repo);
-        assert_eq!(after.matches(" hook ").count(), 17, "{after}");
+        assert_eq!(after.matches(" hook ").count(), 23, "{after}");
         has(&repo.ok(&format!("init {ALL}")), &["nothing to change"]);
         assert_eq!(snapshot(&repo), after);
         for (path, _) in files.iter().filter(|(_, content)| content.contains('\r')) {
@@ -197,6 +200,10 @@ fn installed_commands_work_in_odd_paths_and_are_harmless_without_the_binary() {
                 ".gemini/settings.json",
                 "hooks/SessionStart/0/hooks/0/command",
             ),
+            ".",
+        ),
+        (
+            command(".cursor/hooks.json", "hooks/sessionStart/0/command"),
             ".",
         ),
         (
@@ -433,7 +440,7 @@ fn every_agents_empty_lists_come_back() {
     let repo = Repo::new();
     repo.ok(&format!("init {ALL}"));
     let files = repo.shell("grep -rl ' hook ' --include='*.json' .").run();
-    assert_eq!(files.lines().count(), 4);
+    assert_eq!(files.lines().count(), 5);
     for path in files.lines() {
         let settings = Json::parse(&repo.read(path));
         let events = settings.find("hooks").unwrap().keys().join("\": [], \"");

@@ -26,6 +26,7 @@ mod library;
 mod locking;
 mod manual;
 mod mcp;
+mod more_agents;
 mod output;
 mod registry;
 mod release;
