@@ -18,7 +18,7 @@ const HANDSHAKES: [&str; 4] = ["2025-11-25", "2025-06-18", WITH_BATCHES, "2024-1
 const WITH_BATCHES: &str = "2025-03-26";
 const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
-const INSTRUCTIONS: &str = "This repository's checks (docs/routines.json), and scheduled prompts that outlive the session.";
+const INSTRUCTIONS: &str = "This repository's checks and scheduled prompts.";
 
 pub struct Server<'a> {
     pub project: &'a Project,

@@ -118,14 +118,14 @@ pub const TOOLS: &[Tool] = &[
     },
     Tool {
         name: "RoutinesStatus",
-        description: "Show each check's last result and what broke. Runs nothing. Skipped, never run and outdated are not passes.",
+        description: "Show each check's last result and what broke. Skipped, never run and outdated are not passes.",
         parameters: &[],
         effect: Effect::Reads,
         action: Action::Quick(|input| status(input.project)),
     },
     Tool {
         name: "RoutinesRun",
-        description: "Run the checks that are due or failing, as to confirm a fix. A long run goes on in the background.",
+        description: "Run the due and failing checks. Use it to confirm a fix.",
         parameters: &[
             optional("name", "string", "Run only this one, due or not"),
             optional(

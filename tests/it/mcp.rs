@@ -113,7 +113,8 @@ fn the_handshake_and_the_tools_cost_a_session_little() {
     let input = format!("{hello}\n{}\n", request(2, "tools/list", ""));
     let answers = Repo::new().call("mcp").input(input).run();
     has(&answers, &["\"instructions\"", "RoutinesRun"]);
-    assert!(answers.len() <= 2300, "{} bytes", answers.len());
+    // Half of what 0.1.0 sent.
+    assert!(answers.len() <= 2153, "{} bytes", answers.len());
 }
 
 #[test]
