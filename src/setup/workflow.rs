@@ -134,7 +134,7 @@ jobs:
 
 /// The artifact to download.
 fn target() -> &'static str {
-    RELEASE_TARGET.map_or(X86_TARGET, |(target, _)| target)
+    RELEASE_TARGET.unwrap_or(X86_TARGET)
 }
 
 /// Enough for every routine to reach its own timeout, one after another.

@@ -10,15 +10,14 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-/// The release artifact that this build is, and the GitHub runner that can run it.
-pub const RELEASE_TARGET: Option<(&str, &str)> =
-    if cfg!(all(target_env = "musl", target_arch = "x86_64")) {
-        Some(("x86_64-unknown-linux-musl", "ubuntu-24.04"))
-    } else if cfg!(all(target_env = "musl", target_arch = "aarch64")) {
-        Some(("aarch64-unknown-linux-musl", "ubuntu-24.04-arm"))
-    } else {
-        None
-    };
+/// The release artifact that this build is.
+pub const RELEASE_TARGET: Option<&str> = if cfg!(all(target_env = "musl", target_arch = "x86_64")) {
+    Some("x86_64-unknown-linux-musl")
+} else if cfg!(all(target_env = "musl", target_arch = "aarch64")) {
+    Some("aarch64-unknown-linux-musl")
+} else {
+    None
+};
 
 const OWN_IMAGE: &str = "/proc/self/exe";
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 /// Only the Linux artifacts run on the CI runners that we set up.
-pub const RELEASE_TARGET: Option<(&str, &str)> = None;
+pub const RELEASE_TARGET: Option<&str> = None;
 
 /// # Safety
 /// `work` must not allocate, lock or unwind.
