@@ -42,6 +42,8 @@ esac
 case $target in
   *-darwin) flags="$flags, '--cfg=release_artifact', '-Cforce-unwind-tables=no', '-Clink-arg=-dead_strip_dylibs'" ;;
 esac
+# Small stack frames and shared runs of instructions save 60 KB.
+flags="$flags, '-Cllvm-args=-inline-max-stacksize=32', '-Cllvm-args=-enable-machine-outliner=always'"
 folder=${CARGO_TARGET_DIR:-$PWD/target}/artifacts
 cargo build --release --locked --target "$target" --target-dir "$folder" --config "target.$target.rustflags=[$flags]" >&2
 echo "$folder/$target/release/routines"

@@ -40,9 +40,14 @@ pub struct Member {
 
 /// Builds an object: `object! {"key": value}`.
 macro_rules! object {
-    ($($key:tt: $value:expr),* $(,)?) => {
-        $crate::json::Json::from($crate::json::Value::Object(Vec::new()))$(.with($key, $value))*
+    () => {
+        $crate::json::Json::from($crate::json::Value::Object(Vec::new()))
     };
+    ($($key:tt: $value:expr),+ $(,)?) => {{
+        let mut object = $crate::json::object! {};
+        $(object.add($key, $value);)+
+        object
+    }};
 }
 pub(crate) use object;
 
@@ -53,7 +58,7 @@ impl Json {
 
     /// This object with one more member.
     pub fn with(mut self, key: &str, value: impl Into<Json>) -> Json {
-        self.push(key, value.into());
+        self.add(key, value);
         self
     }
 
@@ -71,6 +76,12 @@ impl Json {
             self.push(&member.key, member.json.clone());
         }
         self
+    }
+
+    /// Adds a member. Many places build objects, so one copy for each type of value keeps the binary small.
+    #[inline(never)]
+    pub fn add(&mut self, key: &str, value: impl Into<Json>) {
+        self.push(key, value.into());
     }
 
     fn push(&mut self, key: &str, json: Json) {
