@@ -110,7 +110,13 @@ impl<'a> Executor<'a> {
     }
 
     fn start<'b>(&'b self, job: &Job, run: BorrowedFd<'b>) -> io::Result<Running<'b>> {
-        let mut own_variables = vec![("TMPDIR".into(), self.scratch.empty_temporary().into())];
+        let watch = self.watch.as_ref().ok().filter(|_| job.is_watched);
+        let temporary = self.scratch.empty_temporary();
+        let mut own_variables = vec![("TMPDIR".into(), temporary.clone().into())];
+        if watch.is_some() {
+            // After writing our copy, Black would note the real file's hash as in order, and pass it over even by hand.
+            own_variables.push(("BLACK_CACHE_DIR".into(), temporary.into()));
+        }
         own_variables.extend(job.variables.iter().cloned());
         let (output, writer) = io::pipe()?;
         let program = Program {
@@ -121,7 +127,6 @@ impl<'a> Executor<'a> {
             input: process::null_input()?,
             output: writer.into(),
         };
-        let watch = self.watch.as_ref().ok().filter(|_| job.is_watched);
         let watched = watch.map(|(watch, places)| {
             let allowance = Allowance {
                 folders: job

@@ -22,6 +22,7 @@ fn ignored_paths_and_the_outside_are_free() {
                     "ok: ",
                 ),
                 ("mv build \"$OUT\" && mv \"$OUT/build\" .", "ok: "),
+                ("test \"$BLACK_CACHE_DIR\" = \"$TMPDIR\"", "ok: "),
                 ("test -z \"$(ls \"$TMPDIR\")\"", "ok: "),
             ],
         );
