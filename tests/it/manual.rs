@@ -112,18 +112,32 @@ fn every_command_option_and_field_is_in_the_manual() {
         .for_each(|field| has(&source_text("docs/registry.md"), &[&format!("`{field}`")]));
 }
 
+/// The anchors that GitHub gives a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let mut anchors = Vec::new();
+    for heading in page.lines().filter(|line| line.starts_with('#')) {
+        let mut anchor = heading.trim_start_matches(['#', ' ']).to_lowercase();
+        anchor.retain(|letter| letter.is_alphanumeric() || " -_".contains(letter));
+        anchors.push(anchor.replace(' ', "-"));
+    }
+    anchors
+}
+
 #[test]
-fn links_lead_to_files_and_the_readme_lists_every_page() {
+fn links_lead_to_headings_and_the_readme_lists_every_page() {
     for name in pages() {
-        for target in source_text(&name)
-            .split("](")
-            .skip(1)
-            .map(|rest| rest.split([')', '#']).next().unwrap())
-        {
-            assert!(
-                source(&name).with_file_name(target).exists(),
-                "{name} links to {target}"
-            );
+        for rest in source_text(&name).split("](").skip(1) {
+            let (link, _) = rest.split_once(')').unwrap();
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = match file {
+                "" => source(&name),
+                _ => source(&name).with_file_name(file),
+            };
+            assert!(target.exists(), "{name} links to {link}");
+            if !anchor.is_empty() {
+                let anchors = anchors(&std::fs::read_to_string(target).unwrap());
+                assert!(anchors.contains(&anchor.into()), "{name} links to {link}");
+            }
         }
         assert!(
             name == "README.md" || source_text("README.md").contains(&format!("]({name})")),
