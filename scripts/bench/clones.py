@@ -48,6 +48,12 @@ class Clone:
         self.git("add", "-A")
         self.git("commit", "-q", "-m", "Add the checks")
 
+    def make_gates(self) -> None:
+        registry = json.loads((self.root / "docs/routines.json").read_text())
+        for routine in registry["routines"]:
+            routine["gate"] = True
+        self.write("docs/routines.json", json.dumps(registry))
+
     def plant(self, count: int, cron: str = "0 9 * * 1-5", created_ms: int = 1799049600000) -> None:
         """Stores scheduled prompts, by default made at NOW."""
         for number in range(count):

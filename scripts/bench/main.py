@@ -11,13 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import flood
+import holds
 import unchanged
 import watching
 from clones import Clone
 from timing import Job, medians
 
 YEAR_MS = 365 * 86_400_000
-SECTIONS = ["checks", "idle", "unchanged", "growth", "cron", "commands", "calls", "real", "files", "output"]
+SECTIONS = ["checks", "idle", "unchanged", "holds", "growth", "cron", "commands", "calls", "real", "files", "output"]
 # A usual check prints a few hundred bytes, which the state then holds.
 CHATTY = ["seq", "-f", "line %g of the check's usual output", "10"]
 
@@ -71,6 +72,9 @@ class Bench:
         unchanged.huge_file(self.clone(0))
         unchanged.worktrees(self.clone(0))
 
+    def holds(self) -> None:
+        holds.measure(self.clone(1))
+
     def output(self) -> None:
         flood.measure(self.clone(0))
 
@@ -115,7 +119,12 @@ class Bench:
         clone, failing, due = (self.clone(8 * size, command) for command in (CHATTY, ["false"], CHATTY))
         clone.plant(5 * size)
         clone.ours("run").once()
-        replace(failing.ours("run"), code=1).once()
+        snoozed, gated = self.clone(8 * size, ["false"]), self.clone(8 * size)
+        for each in (failing, snoozed):
+            replace(each.ours("run"), code=1).once()
+        gated.make_gates()
+        gated.ours("run").once()
+        gated.ours("hook claude prompt").once()
 
         def make_room() -> None:
             shutil.rmtree(clone.root / ".git/routines/cron")
@@ -124,9 +133,14 @@ class Bench:
         reads = ["list", "due", "status --json", "log check-0", "check handoff", "cron list", "cron wait --timeout 0"]
         reads += ["init --agent claude", "trust", "completions bash", "man", "hook codex prompt", "hook gemini prompt"]
         reads += ["hook copilot prompt", "hook kimi prompt --user", "hook claude stop", "cron next @daily"]
+        reads += ["status check-0", "hook plain prompt --session a", "hook cursor prompt", "hook opencode prompt"]
         jobs: dict[str, Job] = {words: clone.ours(words) for words in reads}
         jobs |= {
             "doctor": replace(failing.ours("doctor"), code=1),
+            "snooze": snoozed.ours("snooze check-0"),
+            "hook claude stop, gates pass": replace(
+                gated.ours("hook claude stop"), before=lambda: gated.write("edited", str(time.monotonic_ns()))
+            ),
             "hook claude idle, no task": failing.ours("hook claude idle"),
             "hook claude start, findings": replace(failing.ours("hook claude start"), payload=b"{}"),
             "hook claude start, all due": replace(
