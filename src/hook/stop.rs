@@ -65,6 +65,9 @@ pub fn answer(call: &Call, wait: Option<Duration>) -> Result<()> {
         problems.extend(checks.hold.as_ref().map(Hold::for_person));
         problems.extend(checks.problems.clone());
         if !turn.unfinished.is_empty() {
+            // The cause, such as a full disk, if the run could record one.
+            let cause = checks.overview().activity.problem();
+            problems.extend(cause.filter(|cause| !checks.problems.contains(cause)));
             problems.push(inform::unfinished_notice(&turn.unfinished));
         }
     }
