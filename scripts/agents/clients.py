@@ -146,6 +146,13 @@ def opencode(installed: Path, clone: Clone, url: str) -> Client:
     return Client([program, "run"], [program], "mock-model")
 
 
+def opencode2(installed: Path, clone: Clone, url: str) -> Client:
+    """It reads the settings of version 1."""
+    ready = opencode(installed, clone, url).ready
+    program = f"{installed}/opencode2/node_modules/.bin/opencode"
+    return Client([program, "run", "--standalone"], [program, "--standalone"], ready, shows_line=False)
+
+
 CLIENTS: dict[str, Callable[[Path, Clone, str], Client]] = {
-    setup.__name__: setup for setup in (claude, codex, gemini, copilot, kimi, opencode)
+    setup.__name__: setup for setup in (claude, codex, gemini, copilot, kimi, opencode, opencode2)
 }

@@ -31,7 +31,8 @@ for client; do
     copilot) pin copilot @github/copilot 1.0.102 --ignore-scripts ;;
     kimi) pin kimi @moonshot-ai/kimi-code 2.11.1 --ignore-scripts ;;
     opencode) pin opencode opencode-ai 1.19.5 ;;
+    opencode2) pin opencode2 @opencode/cli 2.2.5 ;;
     sdk) pin sdk @modelcontextprotocol/client 2.6.0 --ignore-scripts ;;
-    *) echo "unknown client $client; choose from claude, codex, gemini, copilot, kimi, opencode, sdk" >&2; exit 2 ;;
+    *) echo "unknown client $client; choose from claude, codex, gemini, copilot, kimi, opencode, opencode2, sdk" >&2; exit 2 ;;
   esac
 done

@@ -87,6 +87,9 @@ def offered(body: Json, server: str, name: str, arguments: Json) -> Call | None:
         for tool in entry.get("functionDeclarations") or entry.get("tools") or [entry.get("function", entry)]:
             if server in (namespace or tool.get("name", "")) and tool["name"].endswith(name):
                 return Call(tool["name"], arguments, namespace)
+    # OpenCode 2 offers a server's tools as functions, for a script to call.
+    if f"tools.{server}.{name}(" in json.dumps(body):
+        return Call("execute", {"code": f"return await tools.{server}.{name}({json.dumps(arguments)})"}, None)
     return None
 
 

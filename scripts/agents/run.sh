@@ -1,6 +1,6 @@
 #!/bin/sh
-# Usage: run.sh BINARY [CLIENT[:SCENARIO]...]     CLIENT: claude, codex, gemini, copilot, kimi, opencode, sdk (default: all)
-# Tries BINARY with the real agents, offline, against a mock model. Linux only; no account is needed.
+# Usage: run.sh BINARY [CLIENT[:SCENARIO]...]     CLIENT: claude, codex, gemini, copilot, kimi, opencode, opencode2, sdk
+# Tries BINARY with the real agents (by default all), offline, against a mock model. Linux only; no account is needed.
 # Clients are kept in $AGENT_CLIENTS. After a failure the scratch folder stays, with each request log and screen.
 set -eu
 if [ ! -f "${1-}" ] || [ ! -x "$1" ]; then
@@ -9,7 +9,7 @@ if [ ! -f "${1-}" ] || [ ! -x "$1" ]; then
 fi
 binary=$(realpath "$1")
 shift
-[ $# -gt 0 ] || set -- claude codex gemini copilot kimi opencode sdk
+[ $# -gt 0 ] || set -- claude codex gemini copilot kimi opencode opencode2 sdk
 here=$(dirname "$(realpath "$0")")
 clients=$(realpath -m "${AGENT_CLIENTS:-$HOME/.cache/agent-clients}")
 PATH=$clients/node/bin:$PATH:/usr/sbin:/sbin

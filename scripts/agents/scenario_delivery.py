@@ -32,11 +32,15 @@ def interactive(trial: Trial) -> None:
 
     with closing(Conversation(trial)) as terminal:
         terminal.wait_for(trial.client.ready)
-        terminal.say("USER_ONE")
+        terminal.type("USER_ONE")
+        toast = None
+        if trial.agent == "opencode":
+            # It shows each line only for a while.
+            terminal.wait_for("routines: quick")
+            toast = terminal.screen()
+        terminal.finish_turn("USER_ONE")
         # Outlast the start hook's 2 s even in Gemini, which does not wait for that hook.
         time.sleep(1.5)
-        # In OpenCode the next line takes this one's place.
-        first_screen = terminal.screen()
         release_slow(clone)
         wait("the slow routine to end", lambda: not clone.is_running())
         terminal.say("USER_TWO")
@@ -66,7 +70,7 @@ def interactive(trial: Trial) -> None:
     # Judged at the end, so that a repeat in any later turn counts.
     trial.check("a fresh finding comes with the first prompt, once", trial.came_once(FRESH, "USER_ONE"))
     trial.check("a late finding comes with the next prompt, once", trial.came_once(LATE, "USER_TWO"))
-    trial.check_line("start", f"routines: quick .*{FRESH}", first_screen if trial.agent == "opencode" else screen)
+    trial.check_line("start", f"routines: quick .*{FRESH}", toast or screen)
     trial.check_line("a prompt", f"routines: slow .*{LATE}", screen)
     trial.check("a scheduled prompt comes with the user's, once", trial.came_once("DUE_AT_PROMPT", "USER_THREE"))
     is_continued = trial.came_once("DUE_AT_STOP", "cron-fire") and WAKE not in trial.arrivals("DUE_AT_STOP")[0].new

@@ -60,7 +60,8 @@ def unattended(trial: Trial) -> None:
 def subagent(trial: Trial) -> None:
     clone, model = trial.clone, trial.model
     model.tool_server = ""
-    model.next_call = ("task", {"description": "Look", "prompt": "FOR_SUBAGENT", "subagent_type": "general"})
+    tool, kind = ("task", "subagent_type") if trial.agent == "opencode" else ("subagent", "agent")
+    model.next_call = (tool, {"description": "Look", "prompt": "FOR_SUBAGENT", kind: "general"})
     model.next_edits = [lambda: clone.schedule_due("FOR_PARENT")]
     with closing(Conversation(trial)) as terminal:
         terminal.wait_for(trial.client.ready)
@@ -76,5 +77,5 @@ SCENARIOS = [
     Scenario("registry-prompt", registry_prompt, prepare_prompt, []),
     Scenario("fork", fork, prepare_check, []),
     Scenario("unattended", unattended, prepare_check, [], only_for=TELL_HEADLESS),
-    Scenario("subagent", subagent, prepare_check, [], only_for=("opencode",)),
+    Scenario("subagent", subagent, prepare_check, [], only_for=("opencode", "opencode2")),
 ]

@@ -33,7 +33,8 @@ class Trial:
         self.has_failed = False
         self.model = Model(clone.work / "requests.jsonl")
         scenario.prepare(clone)
-        clone.run(clone.binary, "init", *(f"--agent={agent}" for agent in agents), *scenario.init_options)
+        names = [agent.replace("opencode2", "opencode") for agent in agents]
+        clone.run(clone.binary, "init", *(f"--agent={name}" for name in names), *scenario.init_options)
         self.client = CLIENTS[self.agent](installed, clone, self.model.url)
 
     def check(self, name: str, passed: bool) -> None:

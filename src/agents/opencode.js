@@ -1,18 +1,21 @@
 import { execFile } from "node:child_process";
 
-const cwd = `${import.meta.dirname}/../..`;
 const headless = process.argv.includes("run");
 
-async function server({ client, directory }) {
+function hook(event, payload) {
+  const cwd = `${import.meta.dirname}/../..`;
+  return new Promise((done) => {
+    const child = execFile("sh", ["-c", commands[event]], { cwd }, (_, out) => done(out));
+    child.stdin?.on("error", () => {}).end(JSON.stringify({ ...payload, source: "new", headless }));
+  }).then((out) => JSON.parse(out || "{}"));
+}
+
+// OpenCode 1
+async function server({ client, directory: cwd }) {
   const turns = new Map();
 
-  async function hook(event, session_id, fields) {
-    const output = await new Promise((done) => {
-      const child = execFile("sh", ["-c", commands[event]], { cwd }, (_, out) => done(out));
-      const payload = { session_id, cwd: directory, headless, ...fields };
-      child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
-    });
-    const { text, systemMessage: message } = JSON.parse(output || "{}");
+  async function ask(event, session_id, loop_count) {
+    const { text, systemMessage: message } = await hook(event, { session_id, cwd, loop_count });
     if (message) client.tui.showToast({ body: { message, variant: "warning", duration: 15000 } });
     return text;
   }
@@ -23,7 +26,7 @@ async function server({ client, directory }) {
     const { data } = await client.session.get({ path: { id } });
     if (!data || data.parentID) return;
     turns.set(id, { message, count: 0 });
-    const text = await hook(last ? "prompt" : "start", id, { source: "new" });
+    const text = await ask(last ? "prompt" : "start", id);
     const ids = { id: `prt_${message.id.slice(4)}`, sessionID: id, messageID: message.id };
     if (text) parts.push({ ...ids, type: "text", text, synthetic: true });
   }
@@ -36,7 +39,7 @@ async function server({ client, directory }) {
     if (event.type === "session.error") turn.ended = true;
     if (event.type !== "session.idle") return;
     turn.ended = true;
-    const text = await hook("stop", id, { loop_count: turn.count });
+    const text = await ask("stop", id, turn.count);
     if (!text) return;
     const { agent, model } = turn.message;
     turns.set(id, { message: turn.message, count: turn.count + 1, sent: text });
@@ -46,4 +49,24 @@ async function server({ client, directory }) {
   return { "chat.message": onMessage, event: onEvent };
 }
 
-export default { id: "routines", server };
+// OpenCode 2
+async function setup({ session, location }) {
+  if (!session) return;
+  const counts = new Map();
+
+  async function tell(event, sessionID, loop_count) {
+    const { text } = await hook(event, { session_id: sessionID, cwd: location.directory, loop_count });
+    counts.set(sessionID, event === "stop" ? loop_count + 1 : 0);
+    if (text) await session.synthetic({ sessionID, text, resume: false });
+  }
+
+  await session.hook("prompt", async ({ sessionID }) => {
+    if ((await session.get({ sessionID })).parentID) return;
+    await tell(counts.has(sessionID) ? "prompt" : "start", sessionID);
+  });
+  await session.hook("experimental.idle", async ({ sessionID }) => {
+    if (counts.has(sessionID)) await tell("stop", sessionID, counts.get(sessionID));
+  });
+}
+
+export default { id: "routines", server, setup };

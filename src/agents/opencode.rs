@@ -46,7 +46,8 @@ fn mcp(launcher: &Launcher) -> Wiring {
     let script = format!(
         r#"const routines = {{ type: "local", command: ["{command}", ...{}] }};
 const config = async (settings) => (settings.mcp = {{ routines, ...settings.mcp }});
-export default {{ id: "routines-mcp", server: async () => ({{ config }}) }};
+const setup = async ({{ mcp }}) => void (await mcp?.transform((all) => all.get("routines") ?? all.set("routines", routines)));
+export default {{ id: "routines-mcp", server: async () => ({{ config }}), setup }};
 "#,
         arguments.line()
     );
