@@ -15,7 +15,6 @@ SETTINGS = {
     "gemini": ".gemini/settings.json",
     "copilot": ".github/hooks/routines.json",
     "cursor": ".cursor/hooks.json",
-    "cursor": ".cursor/hooks.json",
 }
 # How agents hand a command to PowerShell: as it is, as Gemini does, and in Cursor's two ways.
 WRAPPINGS = [
