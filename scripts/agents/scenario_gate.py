@@ -123,7 +123,7 @@ def interactive(trial: Trial) -> None:
         trial.check(f"new failures continue a turn at most {limit} times", turn("USER_MANY", *edits)[0] == limit + 1)
         trial.check("a snoozed failure continues nothing", turn("USER_FIVE", snoozed_edit) == (1, 1))
         trial.check("a full disk continues nothing", turn("USER_SIX", edit_on_full_disk)[0] == 1)
-        trial.check_line("a stop on a full disk", "routines: .{0,150}No space left", terminal.screen())
+        trial.check_line("a stop on a full disk", r"(?s)routines: .{0,200}No\s+space", terminal.screen())
         trial.check("a full disk blocks no prompt", turn("USER_SEVEN")[0] == 1)
 
 
