@@ -277,11 +277,13 @@ fn idle_hooks_ask_git_only_after_its_index_has_changed() {
         }
         repo.read("../out/asked").len()
     };
+    // The first hook at a new `HEAD` asks whose commits it has.
+    asked_by_hooks();
     assert_eq!(asked_by_hooks(), 0);
     repo.registry(&[sh("a", "true")]);
     repo.ok("run");
     assert_eq!(asked_by_hooks(), 0);
-    repo.commit();
+    repo.shell("git add -A").run();
     assert_eq!(asked_by_hooks(), 1);
 }
 
