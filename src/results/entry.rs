@@ -104,7 +104,10 @@ impl Entry {
             push_bounded(&mut self.durations, outcome.seconds, DURATIONS);
         }
         let line = format!("{} {}", outcome.started_text(), outcome.status.name());
-        push_bounded(&mut self.history, line, HISTORY_LINES);
+        // A result that comes back from an earlier run here is no new run.
+        if outcome.reused_from.is_none() || !self.history.contains(&line) {
+            push_bounded(&mut self.history, line, HISTORY_LINES);
+        }
         self.count_disturbance(&outcome);
         self.results = self.results.wrapping_add(1);
         self.deaths = 0;

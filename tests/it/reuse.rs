@@ -25,6 +25,8 @@ fn going_back_to_a_branch_costs_nothing_and_keeps_the_date() {
         story.field("reused_from"),
         story.repo.root.to_str().unwrap()
     );
+    let detail = story.repo.ok("status a --json");
+    assert_eq!(detail.matches("\"started\"").count(), 2, "{detail}");
     story.wait(DAY);
     story.hears("prompt", "s");
     assert_eq!(
