@@ -256,6 +256,7 @@ fn notices(news: &News, program: &str, room: usize) -> Vec<String> {
 /// One line for all that needs no excerpt. What is unknown or wrong comes before what is well.
 fn summary(news: &News, setting: &Setting) -> Option<String> {
     let mut old = Vec::new();
+    let mut name_to_ask_for = "";
     let mut flaky_passes = Vec::new();
     let mut mended = Vec::new();
     for (row, item) in &news.items {
@@ -266,6 +267,7 @@ fn summary(news: &News, setting: &Setting) -> Option<String> {
         };
         match item {
             Item::Old(since) => {
+                name_to_ask_for = if old.is_empty() { row.name() } else { "NAME" };
                 old.push(format!("{} (since {}{earlier})", row.name(), since.date()))
             }
             Item::Flaky(flips) if row.finding().is_none() => {
@@ -278,7 +280,7 @@ fn summary(news: &News, setting: &Setting) -> Option<String> {
     let mut sentences = Vec::new();
     if !old.is_empty() {
         sentences.push(format!(
-            "Same failure as before: {}; see `{} status NAME`.",
+            "Same failure as before: {}; see `{} status {name_to_ask_for}`.",
             name_list(&old, NAME_LIST_BYTES + 10),
             setting.program
         ));

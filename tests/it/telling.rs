@@ -92,7 +92,7 @@ fn a_failure_that_is_over_a_day_old_is_one_line() {
     );
     assert_eq!(
         heard_at(&repo, late, "two"),
-        "routines: Same failure as before: a (since 2027-03-01); see `routines status NAME`."
+        "routines: Same failure as before: a (since 2027-03-01); see `routines status a`."
     );
     assert_eq!(heard_at(&repo, late, "two"), "");
     result_at(&repo, late, "a", "error: no total\nerror: no tax\n");
