@@ -35,7 +35,7 @@ bench:
 	$(BUILD) && $(call tools,bench) && sh scripts/bench/run.sh "$$binary" $(SECTIONS)
 
 stress:
-	$(BUILD) && python3 -B scripts/stress.py "$$binary" && python3 -B scripts/stress_prompts.py "$$binary"
+	$(BUILD) && python3 -B scripts/stress.py "$$binary" $(ROUNDS) && python3 -B scripts/stress_prompts.py "$$binary"
 
 test-tools:
 	$(BUILD) && $(call tools,tools) && PYTHONPATH=scripts python3 -B -m real_tools "$$binary" $(PROJECTS)
