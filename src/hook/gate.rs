@@ -61,8 +61,12 @@ fn settled_baseline(row: &Row, turn: &Turn, has_moved: bool) -> Baseline {
 
 /// Whether it is a gate whose inputs changed during the turn, and that has no result for them yet.
 pub fn must_run(row: &Row, turn: &Turn) -> bool {
-    let baseline = turn.gates.get(row.name());
-    baseline.is_some_and(|baseline| has_changed(row, baseline)) && lacks_result(row)
+    let Some(baseline) = turn.gates.get(row.name()) else {
+        return false;
+    };
+    // The model may have undone its change. Left standing, that failure would count as old in the next turn.
+    let may_be_undone = turn.continued > 0 && row.finding().is_some();
+    (has_changed(row, baseline) || may_be_undone) && lacks_result(row)
 }
 
 fn has_changed(row: &Row, baseline: &Baseline) -> bool {

@@ -197,6 +197,8 @@ fn a_failure_that_comes_back_after_a_pass_is_new() {
         assert!(session.is_continued("stop"));
         set_errors(&repo, "errors", &[]);
         assert!(!session.is_continued("again"));
+        // The undoing was checked before the turn ended.
+        has(&repo.ok("status --brief"), &["none of 1 need a look"]);
         session.prompt("go on");
     }
 }
