@@ -1,5 +1,6 @@
 //! The layout of a git checkout, read from its files, and git as a command.
 
+use super::index::Index;
 use crate::sys::files;
 use crate::sys::streams::wait_readable;
 use std::ffi::OsStr;
@@ -16,6 +17,8 @@ const PATIENCE: Duration = Duration::from_secs(20);
 const MAX_POINTER_BYTES: usize = 1 << 20;
 /// A clone mounted into a container often has another owner. Reading its index and ignore rules runs none of its programs.
 pub const ANY_OWNER: &str = "safe.directory=*";
+/// Git would otherwise make a full index sparse as it reads it, and that writes objects.
+pub const KEEP_INDEX_FULL: &str = "index.sparse=false";
 /// Lists a sparse index as it is, since expanding it would write objects. A folder that it leaves out ends in a slash.
 pub const LIST_SPARSE_INDEX: &[&str] = &[
     "-c",
@@ -167,24 +170,47 @@ pub fn ask(folder: &Path, arguments: &[&str]) -> Option<String> {
 
 /// Whether git ignores `path`, which need not exist. A folder's name ends in a slash.
 pub fn ignores(folder: &Path, path: &str) -> bool {
-    ask(folder, &["-c", ANY_OWNER, "check-ignore", "--", path]).is_some()
+    let sparse_top = top(folder).filter(|top| has_sparse_index(top));
+    let mut git = check_ignore(folder, sparse_top.is_some());
+    let has_rule = git
+        .args(["--", path])
+        .spawn()
+        .ok()
+        .and_then(answer)
+        .is_some();
+    match sparse_top {
+        Some(top) if has_rule => {
+            Index::read(top).is_some_and(|index| !index.tracks(&folder.join(path)))
+        }
+        _ => has_rule,
+    }
+}
+
+/// `git check-ignore`. It would expand a sparse index, so it is kept from one: the caller must then rule out tracked paths.
+pub fn check_ignore(folder: &Path, is_sparse: bool) -> Command {
+    let mut git = command(
+        folder,
+        &["-c", ANY_OWNER, "-c", KEEP_INDEX_FULL, "check-ignore"],
+    );
+    if is_sparse {
+        git.arg("--no-index");
+    }
+    git
+}
+
+/// The arguments that list the index of the checkout at `top` as it is.
+pub fn index_listing(top: &Path) -> &'static [&'static str] {
+    if has_sparse_index(top) {
+        LIST_SPARSE_INDEX
+    } else {
+        &["-c", ANY_OWNER, "-c", KEEP_INDEX_FULL, "ls-files", "-z"]
+    }
 }
 
 /// What the checkout at `top` tracks at or below `path`, in any case: names from `top` that end in NUL.
 pub fn list_tracked(top: &Path, path: &str) -> Option<Vec<u8>> {
     let pathspec = format!(":(icase,literal){path}");
-    let listing = if has_sparse_index(top) {
-        LIST_SPARSE_INDEX
-    } else {
-        &[
-            "-c",
-            ANY_OWNER,
-            "-c",
-            "index.sparse=false",
-            "ls-files",
-            "-z",
-        ]
-    };
+    let listing = index_listing(top);
     answer(command(top, listing).args(["--", &pathspec]).spawn().ok()?)
 }
 

@@ -3,6 +3,7 @@
 //! A tracked file is never ignored, and neither is a folder that holds one. So one "yes" for a folder covers all in it.
 
 use super::git;
+use super::index::Index;
 use crate::sys::streams::wait_readable;
 use std::collections::HashMap;
 use std::io::{Read, Write};
@@ -89,7 +90,7 @@ impl Ignores {
             .processes
             .remove(checkout)
             .or_else(|| Checker::start(checkout))?;
-        let is_ignored = checker.ask(path.strip_prefix(checkout).ok()?);
+        let is_ignored = checker.ask(checkout, path);
         match is_ignored {
             Some(_) => drop(self.processes.insert(checkout.into(), checker)),
             None => self.has_stalled = began.elapsed() >= PATIENCE,
@@ -99,33 +100,37 @@ impl Ignores {
 }
 
 /// A `git check-ignore` that waits for questions.
-struct Checker(Child);
+struct Checker {
+    git: Child,
+    /// A sparse index, which git is not to read.
+    index: Option<Index>,
+}
 
 impl Checker {
     fn start(checkout: &Path) -> Option<Checker> {
-        let arguments = [
-            "-c",
-            git::ANY_OWNER,
-            "check-ignore",
-            "--stdin",
-            "-z",
-            "--verbose",
-            "--non-matching",
-        ];
-        let mut command = git::command(checkout, &arguments);
-        command
+        let mut index = None;
+        if git::has_sparse_index(checkout) {
+            index = Some(Index::read(checkout)?);
+        }
+        let git = git::check_ignore(checkout, index.is_some())
+            .args(["--stdin", "-z", "--verbose", "--non-matching"])
             .env("GIT_FLUSH", "1")
             .stdin(Stdio::piped())
             .spawn()
-            .ok()
-            .map(Checker)
+            .ok()?;
+        Some(Checker { git, index })
     }
 
-    fn ask(&mut self, path: &Path) -> Option<bool> {
+    fn ask(&mut self, checkout: &Path, path: &Path) -> Option<bool> {
+        let has_rule = self.has_rule(path.strip_prefix(checkout).ok()?)?;
+        Some(has_rule && !self.index.as_ref().is_some_and(|index| index.tracks(path)))
+    }
+
+    fn has_rule(&mut self, path: &Path) -> Option<bool> {
         // After `./`, a colon in a name is not taken for a pathspec's magic.
         let question = [b"./", path.as_os_str().as_encoded_bytes(), b"\0"].concat();
-        self.0.stdin.as_mut()?.write_all(&question).ok()?;
-        let output = self.0.stdout.as_mut()?;
+        self.git.stdin.as_mut()?.write_all(&question).ok()?;
+        let output = self.git.stdout.as_mut()?;
         let began = Instant::now();
         let mut answer = Vec::new();
         let mut buffer = [0; 1024];
@@ -146,8 +151,8 @@ impl Checker {
 impl Drop for Checker {
     fn drop(&mut self) {
         // It may have been collected with a routine's processes, and its number must not be signalled then.
-        if matches!(self.0.try_wait(), Ok(None)) && self.0.kill().is_ok() {
-            let _ = self.0.wait();
+        if matches!(self.git.try_wait(), Ok(None)) && self.git.kill().is_ok() {
+            let _ = self.git.wait();
         }
     }
 }

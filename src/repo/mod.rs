@@ -8,6 +8,7 @@ mod folder;
 pub mod git;
 pub mod holds;
 pub mod ignores;
+pub mod index;
 mod owner;
 pub mod patterns;
 pub mod project;

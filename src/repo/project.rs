@@ -1,6 +1,7 @@
 //! Which clone a command acts in, and where its registry and state are.
 
 use super::git;
+use super::index::Index;
 use super::store::Store;
 use crate::error::{Context, Result, refuse};
 use std::path::{Path, PathBuf};
@@ -127,10 +128,22 @@ impl Project {
         if !own.is_some_and(|own| own.join("info/sparse-checkout").exists()) {
             return false;
         }
+        if let Some(top) = git::top(&self.root).filter(|top| git::has_sparse_index(top)) {
+            let index = Index::read(top);
+            return index.is_some_and(|index| index.leaves_out(&self.root.join(path)));
+        }
         let path = path.to_string_lossy();
         let listed = git::ask(
             &self.root,
-            &["--literal-pathspecs", "ls-files", "-t", "--", &path],
+            &[
+                "-c",
+                git::KEEP_INDEX_FULL,
+                "--literal-pathspecs",
+                "ls-files",
+                "-t",
+                "--",
+                &path,
+            ],
         );
         listed.is_some_and(|line| line.starts_with("S "))
     }

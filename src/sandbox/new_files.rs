@@ -8,6 +8,7 @@ use super::policy::Area;
 use crate::repo::Folder;
 use crate::repo::git;
 use crate::repo::ignores::Ignores;
+use crate::repo::index::Index;
 use crate::sort;
 use crate::sys::{self, files};
 use crate::text;
@@ -160,16 +161,12 @@ fn move_away(unwanted: &[(&Path, &PathBuf)], started: SystemTime, cleared: &mut 
         .is_some_and(|removed| !removed.is_symlink());
     for (top, path) in unwanted {
         let owner = submodule_of(path, top).unwrap_or(top);
-        let Some(index) = indexes
-            .entry(owner)
-            .or_insert_with(|| Index::read(owner, started))
-        else {
+        let Some(index) = indexes.entry(owner).or_insert_with(|| Index::read(owner)) else {
             cleared.left.push(path.to_path_buf());
             continue;
         };
-        let name = path.strip_prefix(owner).unwrap_or(path);
-        let is_tracked = index.paths.contains(name.as_os_str().as_encoded_bytes());
-        if is_tracked && index.has_changed {
+        let is_tracked = index.tracks(path);
+        if is_tracked && has_index_changed(owner, started) {
             // Somebody has staged it meanwhile.
             continue;
         }
@@ -196,23 +193,10 @@ fn submodule_of<'a>(path: &'a Path, top: &Path) -> Option<&'a Path> {
         .find(|folder| folder.join(".git").is_file())
 }
 
-/// What a checkout tracks, and whether that has changed during the run.
-struct Index {
-    paths: HashSet<Vec<u8>>,
-    has_changed: bool,
-}
-
-impl Index {
-    fn read(top: &Path, started: SystemTime) -> Option<Index> {
-        let listing =
-            git::answer(git::start(top, &["-c", git::ANY_OWNER, "ls-files", "-z"]).ok()?)?;
-        let written = git::own_folder(top)
-            .and_then(|folder| folder.join("index").metadata().ok()?.modified().ok());
-        Some(Index {
-            paths: listing.split(|byte| *byte == 0).map(Vec::from).collect(),
-            has_changed: written.is_some_and(|written| written >= started),
-        })
-    }
+fn has_index_changed(top: &Path, since: SystemTime) -> bool {
+    let written = git::own_folder(top)
+        .and_then(|folder| folder.join("index").metadata().ok()?.modified().ok());
+    written.is_some_and(|written| written >= since)
 }
 
 /// Removes `folder` and the folders above it, while they are empty, not ignored, and younger than the run.

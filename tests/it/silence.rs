@@ -128,11 +128,16 @@ fn a_killed_run_is_news_and_is_not_restarted_for_ever() {
 #[test]
 fn a_registry_that_a_sparse_checkout_leaves_out_is_news_and_is_never_overwritten() {
     let story = Story::new(CHECK, "");
-    story.repo.shell("git sparse-checkout set src").run();
-    has(
-        &story.hears("start", "s"),
-        &["no check can run", "git sparse-checkout add docs"],
-    );
+    for form in ["--no-sparse-index", "--sparse-index"] {
+        let stage = format!("git sparse-checkout set {form} src; echo {form} > src/a; git add src");
+        story.repo.shell(&stage).run();
+        let objects = story.repo.shell("git count-objects").run();
+        has(
+            &story.hears("start", form.trim_start_matches('-')),
+            &["no check can run", "git sparse-checkout add docs"],
+        );
+        assert_eq!(story.repo.shell("git count-objects").run(), objects);
+    }
     story.call("init --agent claude").finish();
     assert!(!story.repo.exists("docs/routines.json"));
 }

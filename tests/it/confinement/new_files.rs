@@ -41,6 +41,50 @@ fn what_git_ignores_at_the_end_stays() {
 }
 
 #[test]
+fn a_sparse_index_is_obeyed_and_gains_no_objects() {
+    if !sys::IS_LINUX {
+        return;
+    }
+    for form in ["--sparse-index", "--no-sparse-index"] {
+        let repo = project();
+        repo.write("far/kept.log", "kept\n");
+        repo.write("src/kept.log", "kept\n");
+        repo.shell("git add -f far src; git commit -qm more").run();
+        repo.registry(&[
+            sh("new", "echo x > src/new; echo x > src/new.log"),
+            sh("tracked", "echo x > src/kept.log"),
+            sh(
+                "left-out",
+                "mkdir far; echo x > far/kept.log; echo x > far/new.log",
+            ),
+            sh_with("needy", "true", r#""requires": ["missing.log"]"#),
+        ]);
+        // The staged change leaves trees that git would write if it converted the index.
+        let stage =
+            "echo new > src/kept; git add src/kept; git config --worktree index.sparse true";
+        repo.shell(&format!(
+            "git sparse-checkout set --cone {form} src docs build; {stage}"
+        ))
+        .run();
+        let objects = repo.shell("git count-objects").run();
+        repo.call("run").finish();
+        assert_eq!(verdict(&repo, "new"), MOVED_ONE);
+        assert_eq!(
+            verdict(&repo, "tracked"),
+            "attention: would change src/kept.log"
+        );
+        for (path, stays) in [
+            ("src/new.log", true),
+            ("far/new.log", true),
+            ("far/kept.log", false),
+        ] {
+            assert_eq!(repo.exists(path), stays, "{form} {path}");
+        }
+        assert_eq!(repo.shell("git count-objects").run(), objects, "{form}");
+    }
+}
+
+#[test]
 fn a_moved_file_is_kept_for_a_week() {
     as_each_user(|repo| {
         expect_verdicts(repo, &[("echo x > src/new", MOVED_ONE)]);
