@@ -30,6 +30,8 @@ pub enum Kind {
     Place,
     /// A file's name alone.
     Path,
+    /// Names the report below it. Only its context shows that.
+    Title,
     /// Quoted source code.
     Source,
     Warning,

@@ -1,12 +1,12 @@
 //! What broke: the lines of a finding's output that say so, and the identity that tells one failure from another.
 //!
-//! The rules are general, with no parser for any one tool. When in doubt, a failure is new.
+//! The rules go by the shapes of lines, and never by the name of a tool. When in doubt, a failure is new.
 //!
 //! | Step | File |
 //! | --- | --- |
 //! | Thin out output that is too long to keep | `sieve` |
 //! | Judge each line by itself | `kind`, `signs`, `words` |
-//! | Group lines into reports, and find the key lines | `outline` |
+//! | Group lines into reports, and find the key lines | `outline`, `sections` |
 //! | Hash and count those | `stable`, `identity` |
 //! | Choose what to show | `rank` |
 
@@ -14,6 +14,7 @@ mod identity;
 mod kind;
 mod outline;
 mod rank;
+mod sections;
 mod sieve;
 mod signs;
 mod stable;
@@ -22,6 +23,7 @@ mod tests;
 mod words;
 
 pub use identity::Identity;
+pub use sections::without_rule;
 pub use sieve::{Sieve, line_start};
 
 use crate::json::{Json, object};

@@ -4,8 +4,8 @@
 //! that does not pass, total or quote source code.
 
 use super::kind::{self, Kind};
-use super::stable;
 use super::words::{self, ends_in, opens_with};
+use super::{sections, stable};
 
 /// How many lines after an error may still belong to it.
 pub const REACH: usize = 40;
@@ -19,7 +19,7 @@ pub struct Line<'a> {
     pub kind: Kind,
     /// The line that opens the report which this one is part of; itself, if it opens one.
     pub head: Option<usize>,
-    /// The line that names this one's file, if another does.
+    /// The line that names this one's file or test, if another does.
     pub heading: Option<usize>,
     /// Set for key lines.
     pub hash: Option<u64>,
@@ -54,6 +54,8 @@ pub fn read<'a>(texts: impl Iterator<Item = &'a str>, root: &str) -> Vec<Line<'a
     mark_values(&mut lines);
     mark_messages(&mut lines);
     mark_titles(&mut lines);
+    sections::mark(&mut lines);
+    mark_pending(&mut lines);
     mute_asides(&mut lines);
     find_headings(&mut lines);
     promote_hints(&mut lines);
@@ -72,7 +74,9 @@ pub fn read<'a>(texts: impl Iterator<Item = &'a str>, root: &str) -> Vec<Line<'a
     }
     for at in keys {
         let heading = lines[at].heading.map_or("", |heading| lines[heading].text);
-        lines[at].hash = Some(stable::hash(heading, lines[at].text, root));
+        // A rule's length follows the terminal's width.
+        let text = sections::without_rule(lines[at].text);
+        lines[at].hash = Some(stable::hash(sections::without_rule(heading), text, root));
     }
     lines
 }
@@ -208,6 +212,21 @@ fn is_table_header(text: &str) -> bool {
     columns >= 3
 }
 
+/// Tests that are put off are numbered as failures are, but under a heading of their own.
+fn mark_pending(lines: &mut [Line]) {
+    let mut is_pending = false;
+    for line in lines {
+        let first = line.text.split_whitespace().next().unwrap_or_default();
+        if first.strip_suffix(')').is_some_and(words::is_number) {
+            if is_pending {
+                line.kind = Kind::Pass;
+            }
+        } else if line.kind != Kind::Blank && line.indent() == 0 {
+            is_pending = first == "Pending:";
+        }
+    }
+}
+
 /// What stands indented under a warning, a note or a pass is part of it, unless it is an error of its own.
 fn mute_asides(lines: &mut [Line]) {
     let mut aside: Option<(Kind, usize)> = None;
@@ -303,7 +322,12 @@ fn group_under_errors(lines: &mut [Line]) -> Vec<usize> {
         if line.kind == Kind::Error || stands_alone || opens_comparison {
             head = Some(at);
             message_lines = MESSAGE_LINES;
-        } else if is_outside || matches!(line.kind, Kind::Warning | Kind::Pass | Kind::Total) {
+        } else if is_outside
+            || matches!(
+                line.kind,
+                Kind::Warning | Kind::Pass | Kind::Total | Kind::Title
+            )
+        {
             head = None;
         }
         if let Some(head) = head {

@@ -5,7 +5,7 @@
 
 use super::kind::Kind;
 use super::outline::Line;
-use super::{stable, words};
+use super::{sections, stable, words};
 use crate::sort;
 
 /// Added to what is not part of the most recently joined reports.
@@ -156,6 +156,10 @@ impl Costs<'_> {
             if cost <= FILLER || line.hash.is_some() {
                 self.offer(at, base + cost, has_joined);
             }
+        }
+        if sections::title_in(lines[head].text).is_some() {
+            // What stands above a title belongs to another report.
+            return;
         }
         let above = (0..head)
             .rev()

@@ -140,6 +140,8 @@ impl Word<'_> {
         self.is_shouted()
             || self.is_set_apart()
             || (self.follows_label() && self.before != "subtest:")
+            // As in `CMake Warning at CMakeLists.txt:3`.
+            || (self.text == "Warning" && self.after == "at")
             || self.before == "npm"
             || self.lower == "panicked"
     }

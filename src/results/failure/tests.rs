@@ -102,6 +102,7 @@ fn lines_are_judged_by_labels_and_not_by_names() {
         ("not ok 3 adds 2 files", Error),
         ("  1:6  ✖  Unknown property", Error),
         ("  1:6  ⚠  Unknown property", Warning),
+        ("CMake Warning at CMakeLists.txt:3 (message):", Warning),
         ("test reports_an_error ... ok", Pass),
         ("ok 27 fails with an error", Pass),
         ("Then an error is shown  # steps/cart.py:4", Plain),
@@ -139,6 +140,10 @@ fn what_differs_from_run_to_run_is_not_new() {
         ),
         ("Failure -> cart.lua @ 9", "Failure -> cart.lua @ 15"),
         ("1) adds\n2) refunds", "1) refunds\n2) adds"),
+        (
+            "Failures:\n  1) adds",
+            "Pending:\n  1) ships\n     needs a carrier\nFailures:\n  1) adds",
+        ),
         ("error: no total\n3 passed", "error: no total\n4 passed"),
     ] {
         assert!(!is_new(before, now), "{now}");
@@ -177,6 +182,46 @@ fn a_changed_value_or_one_more_failure_is_new() {
     ] {
         assert!(is_new(before, now), "{now}");
     }
+}
+
+/// A report in pytest's form. Its quoted code has words that would be errors elsewhere.
+fn section(rule: &str, test: &str, message: &str) -> String {
+    format!(
+        "{rule} {test} {rule}\n\n    def {test}():\n        log(\"error: {rule}\")\n>       check()\n\
+        E       {message}\n\ntests/test_cart.py:5: AssertionError\n"
+    )
+}
+
+#[test]
+fn each_section_is_told_by_its_title_and_its_message() {
+    let total = section("___", "test_total", "assert 3 == 5");
+    let tax = section("___", "test_tax", "KeyError: 'vat'");
+    let both = total.clone() + &tax;
+    assert_eq!(
+        after(None, &both).text(90),
+        "___ test_total ___\nE       assert 3 == 5\n___ test_tax ___\nE       KeyError: 'vat'"
+    );
+    let joined = after(Some(&after(None, &total)), &both);
+    assert_eq!(joined.new, ["E       KeyError: 'vat'"]);
+    assert!(joined.text(1000).starts_with("___ test_tax ___\n"));
+    // Another test with the same message is new. Other code or a wider terminal is not.
+    assert!(is_new(&total, &section("___", "test_sum", "assert 3 == 5")));
+    assert!(!is_new(
+        &total,
+        &section("_______", "test_total", "assert 3 == 5")
+    ));
+}
+
+#[test]
+fn a_section_without_a_marked_message_is_told_by_its_title() {
+    let doctest = |name: &str| {
+        format!(
+            "___ [doctest] {name} ___\nExpected:\n    5\nGot:\n    3\n\ncart.py:9: DocTestFailure\n"
+        )
+    };
+    let both = doctest("total") + &doctest("tax");
+    let joined = after(Some(&after(None, &doctest("total"))), &both);
+    assert!(joined.text(1000).starts_with("___ [doctest] tax ___\n"));
 }
 
 #[test]
