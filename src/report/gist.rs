@@ -1,5 +1,6 @@
 //! What broke, on one line: for the brief, and for the person.
 
+use crate::results::failure::without_rule;
 use crate::results::outcome::Outcome;
 use crate::text::{head, last_line, one_line};
 
@@ -12,12 +13,14 @@ pub fn gist(finding: &Outcome, bytes: usize) -> String {
     if !finding.would_change.is_empty() {
         return clip(&one_line(&finding.note), bytes);
     }
-    let best: Vec<_> = finding
-        .failure
-        .best_lines()
-        .take(TELLING_LINES)
-        .map(str::trim)
-        .collect();
+    let mut best: Vec<&str> = Vec::new();
+    for line in finding.failure.best_lines() {
+        let line = without_rule(line.trim());
+        if best.first().is_none_or(|first| adds_to(first, line)) {
+            best.push(line);
+        }
+    }
+    best.truncate(TELLING_LINES);
     // The best line may only name a file or a test, so the next one comes too.
     let mut lines: Vec<_> = best.iter().take(2).copied().collect();
     // A script tends to end with its conclusion.
@@ -29,6 +32,14 @@ pub fn gist(finding: &Outcome, bytes: usize) -> String {
         }
     }
     clip(&joined(&lines), bytes)
+}
+
+/// Whether `line` says more than `first` does. Test runners name a failed test several times before they say why.
+fn adds_to(first: &str, line: &str) -> bool {
+    let is_new = |word: &str| !first.contains(word.trim_end_matches(':'));
+    // Python gives the error after its frames.
+    let is_traceback = line.starts_with("Traceback (") || line.starts_with("File \"");
+    line.split_whitespace().any(is_new) && !is_traceback
 }
 
 fn joined(lines: &[&str]) -> String {

@@ -1,7 +1,8 @@
 //! Real tools' failures, from `tests/data/failures`, as a session hears them.
 
+use crate::hooks::claude;
 use crate::support::*;
-use crate::telling::{NOW, heard};
+use crate::telling::{NOW, answer, heard};
 
 /// What went wrong in telling the case in `folder`.
 fn mistakes(folder: &str) -> Vec<String> {
@@ -27,6 +28,28 @@ fn mistakes(folder: &str) -> Vec<String> {
         }
     }
     mistakes
+}
+
+#[test]
+fn the_line_for_the_person_names_the_error() {
+    let repo = Repo::with(&[sh("check", "cat output.txt; exit 1")]);
+    for (case, wanted) in [
+        (
+            "pytest-assert",
+            "test_total_applies_discount | E assert 1100 == 900",
+        ),
+        ("pytest-v-long", "| E AssertionError: assert {"),
+        ("unittest", "| AssertionError: 1100 != 900"),
+        ("cmake", "check failed: CMake Error at CMakeLists.txt:4"),
+    ] {
+        repo.write(
+            "output.txt",
+            source_text(&format!("tests/data/failures/{case}/first.txt")),
+        );
+        repo.call("run").at(NOW).finish();
+        let (_, line) = answer(claude(&repo, "prompt", case, "").at(NOW));
+        has(&line, &[wanted]);
+    }
 }
 
 #[test]
