@@ -11,6 +11,7 @@ use crate::report::overview::{Overview, Row};
 use crate::results::lock::{self, Activity, Origin, Progress};
 use crate::results::standing::{self, Look};
 use crate::results::state::{self, State};
+use crate::run::reuse::Reuse;
 use crate::run::{Options, Order, Run, Start, background};
 use crate::sort;
 use crate::time::Time;
@@ -88,9 +89,12 @@ impl<'a> Checks<'a> {
             Activity::Broken(run) => run.routines.iter().any(|name| name == row.name()),
             _ => false,
         };
+        let reuse = Reuse::new(self.project);
         let mut routines = Vec::new();
         for (index, row) in overview.rows.iter().enumerate() {
-            if plan::should_start(row, moment, was_lost(row), self.now) {
+            if !was_lost(row) && self.is_undone(row, &reuse) {
+                routines.push((index, 0.0));
+            } else if plan::should_start(row, moment, was_lost(row), self.now) {
                 routines.push((index, plan::last_duration(row)));
             }
         }
@@ -99,6 +103,12 @@ impl<'a> Checks<'a> {
             routines,
             patience,
         })
+    }
+
+    /// Whether the files are back as they were for an earlier pass. Taking that over runs nothing, so it needs no rest.
+    fn is_undone(&self, row: &Row, reuse: &Reuse) -> bool {
+        let finding = row.finding().filter(|_| row.is_outdated());
+        finding.is_some_and(|last| reuse.has_result(row.routine, last, &self.look, self.now))
     }
 
     /// Starts them detached, and takes in the results that come in time. `false` if they could not be started.

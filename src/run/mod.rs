@@ -8,7 +8,7 @@ mod job;
 mod launch;
 mod ledger;
 mod pool;
-mod reuse;
+pub(crate) mod reuse;
 mod schedule;
 pub mod supervisor;
 

@@ -65,6 +65,13 @@ impl<'a> Reuse<'a> {
         }
     }
 
+    /// Whether a run would take a result over, and so cost nothing.
+    pub fn has_result(&self, routine: &Routine, last: &Outcome, look: &Look, now: Time) -> bool {
+        let content = routine.scope(false).and_then(|scope| look.digest(scope));
+        let found = content.and_then(|content| self.shared(routine)?.newest(routine, content));
+        found.is_some_and(|found| shared::is_reusable(routine, &found, Some(last), now))
+    }
+
     pub fn is_claimed(&self, routine: &Routine, content: &str) -> bool {
         self.shared(routine)
             .is_some_and(|shared| shared.claim(routine, content).is_none())

@@ -157,6 +157,10 @@ fn a_routine_that_keeps_changing_its_inputs_names_them_and_falls_back_to_its_cad
 /// Runs the routine, and puts on record that this took a minute.
 fn run_for_a_minute(story: &Story) {
     story.call("run").run();
+    record_a_minute(story);
+}
+
+fn record_a_minute(story: &Story) {
     let state = story.repo.read(".routines/state.json");
     let slower = state.replace(r#""durations": ["#, r#""durations": [60], "x-real": ["#);
     story.repo.write(".routines/state.json", slower);
@@ -184,6 +188,18 @@ fn a_change_restarts_a_routine_only_after_four_times_its_last_duration() {
     assert_eq!(story.runs(), 1);
     story.wait(1);
     story.event("prompt", "s");
+    assert_eq!(story.runs(), 2);
+}
+
+#[test]
+fn undoing_what_broke_a_slow_routine_brings_the_all_clear_at_once() {
+    let story = Story::new(CHECK, ON_SRC);
+    story.call("run").run();
+    story.repo.write("src/a", "broken\n");
+    has(&story.hears("prompt", "s"), &["a: fail"]);
+    record_a_minute(&story);
+    story.repo.shell("git checkout -q src").run();
+    assert_eq!(story.hears("prompt", "s"), "routines: a passes again.");
     assert_eq!(story.runs(), 2);
 }
 
