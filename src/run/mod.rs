@@ -8,7 +8,7 @@ mod job;
 mod launch;
 mod ledger;
 mod pool;
-pub(crate) mod reuse;
+pub mod reuse;
 mod schedule;
 pub mod supervisor;
 
