@@ -25,7 +25,9 @@ pub fn hash(heading: &str, line: &str, root: &str) -> u64 {
 pub fn gist(line: &str) -> u64 {
     let mut plain = String::new();
     for token in words::split(line) {
-        if token.bytes().all(|byte| byte.is_ascii_alphabetic()) || words::is_code(bare(token)) {
+        // A label such as `AssertionError:` may be the only word.
+        let word = token.trim_end_matches(':');
+        if word.bytes().all(|byte| byte.is_ascii_alphabetic()) || words::is_code(bare(token)) {
             plain.push_str(token);
         }
     }
