@@ -3,12 +3,13 @@
 use super::checks::Checks;
 use super::memory::Memory;
 use super::message::{self, Setting};
-use super::news::{self, Facts};
+use super::news::{self, Facts, News};
 use super::plan::Moment;
 use super::prompts::Prompts;
 use super::{Call, gate};
 use crate::agents::Event;
 use crate::error::Result;
+use crate::repo::Project;
 use crate::repo::holds::Hold;
 use crate::report::overview::{Overview, Row};
 use crate::text::{self, name_list};
@@ -27,48 +28,52 @@ struct Answer {
     memory: Memory,
 }
 
+/// All that is known once the due routines have been started.
+struct Situation<'a> {
+    call: &'a Call<'a>,
+    /// `None` if there is no registry, or it cannot be used.
+    overview: Option<&'a Overview<'a>>,
+    problems: Vec<String>,
+    hold: Option<Hold>,
+    now: Time,
+    /// Whether the routines of the session's start could not be started, so that the next prompt must try again.
+    owes_start: bool,
+}
+
 pub fn answer(call: &Call) -> Result<()> {
-    let is_start = call.event == Event::Start;
-    let is_discarded = is_start && (call.agent.discards_start)(call.payload);
-    let session = call.session();
-    let remembered = session.peek();
+    let remembered = call.session().peek();
     let clock = Time::now();
     let now = clock.clone().unwrap_or_else(|_| Time::by_system_clock());
     let mut problems = Vec::from_iter(call.project.store.tracked_problem());
-    let mut checks = clock
-        .and_then(|now| Checks::load(call.project, now))
-        .unwrap_or_else(|error| {
-            problems.push(format!("no check can run until this is fixed: {error}"));
-            None
-        });
+    let mut checks = None;
+    match clock.and_then(|now| Checks::load(call.project, now)) {
+        Ok(loaded) => checks = loaded,
+        Err(error) => problems.push(format!("no check can run until this is fixed: {error}")),
+    }
 
-    let moment = if is_start || remembered.owes_start {
-        Moment::Start
-    } else {
-        Moment::Prompt
-    };
-    let patience = if is_start && !is_discarded {
-        START_PATIENCE
-    } else {
-        Duration::ZERO
-    };
-    let is_started = checks
-        .as_mut()
-        .is_none_or(|checks| checks.start_due(moment, patience));
-    if is_discarded {
+    let mut owes_start = false;
+    let mut hold = None;
+    if let Some(checks) = &mut checks {
+        if call.event == Event::Start || remembered.owes_start {
+            owes_start = !checks.start_due(Moment::Start, patience(call));
+        } else {
+            checks.start_due(Moment::Prompt, Duration::ZERO);
+        }
+        problems.extend(checks.problems.clone());
+        hold = checks.hold.clone();
+    }
+    if is_discarded(call) {
         return Ok(());
     }
 
     let overview = checks.as_ref().map(Checks::overview);
-    let unconfined = overview.as_ref().and_then(unconfined_notice);
-    problems.extend(checks.iter().flat_map(|checks| checks.problems.clone()));
-    problems.extend(overview.iter().flat_map(|overview| {
-        overview
-            .problems()
-            .into_iter()
-            .chain(overview.damage.to_vec())
-    }));
-    problems.extend(unconfined.clone());
+    let mut unconfined = None;
+    if let Some(overview) = &overview {
+        problems.extend(overview.problems());
+        problems.extend_from_slice(overview.damage);
+        unconfined = unconfined_notice(overview);
+        problems.extend(unconfined.clone());
+    }
     let mut prompts = Prompts::read(call, checks.as_ref(), now);
     problems.extend(prompts.problems.clone());
     problems.dedup();
@@ -77,124 +82,106 @@ pub fn answer(call: &Call) -> Result<()> {
         call,
         overview: overview.as_ref(),
         problems,
-        hold: checks.as_ref().and_then(|checks| checks.hold.clone()),
+        hold,
         now,
-        owes_start: moment == Moment::Start && !is_started,
+        owes_start,
     };
-    let mut answer = situation.answer(&remembered);
-    if call.agent.is_context_reliable
-        && let Err(problem) = prompts.claim(call, answer.for_model.len(), now)
-    {
-        situation.problems.push(problem);
-        answer = situation.answer(&remembered);
-    }
-    if situation.hold.is_none() && prompts.hold.is_some() {
-        situation.hold = prompts.hold.take();
-        answer = situation.answer(&remembered);
-    }
-    // News that cannot be recorded is told again, so a failure to lock or save is no error.
-    let locked = (answer.memory != remembered)
-        .then(|| session.lock().ok())
-        .flatten();
-    if let Some(locked) = locked.as_ref().filter(|locked| locked.memory != remembered) {
-        answer = situation.answer(&locked.memory);
-    }
-    let context = prompts
-        .after(&answer.for_model)
-        .map(|text| (call.agent.context)(call.event, &text));
-    call.print(context, answer.for_person.as_deref())?;
-    if let Some(locked) = locked {
-        let _ = locked.save(&answer.memory);
-    }
+    situation.respond(&remembered, &mut prompts)?;
     if unconfined.is_some() {
-        let _ = call
-            .project
-            .store
-            .create()
-            .and_then(|folder| folder.open(TOLD_UNCONFINED));
+        note_told_unconfined(call.project);
     }
     prompts.commit()
 }
 
-struct Situation<'a> {
-    call: &'a Call<'a>,
-    overview: Option<&'a Overview<'a>>,
-    problems: Vec<String>,
-    hold: Option<Hold>,
-    now: Time,
-    owes_start: bool,
+/// Whether the agent throws our answer to this event away.
+fn is_discarded(call: &Call) -> bool {
+    call.event == Event::Start && (call.agent.discards_start)(call.payload)
+}
+
+/// How long to wait for results. A prompt never waits.
+fn patience(call: &Call) -> Duration {
+    if call.event == Event::Start && !is_discarded(call) {
+        START_PATIENCE
+    } else {
+        Duration::ZERO
+    }
 }
 
 impl Situation<'_> {
-    fn answer(&self, before: &Memory) -> Answer {
+    /// Decides, prints and records, in that order.
+    fn respond(&mut self, remembered: &Memory, prompts: &mut Prompts) -> Result<()> {
         let call = self.call;
-        let is_start = call.event == Event::Start;
+        let mut answer = self.decide(remembered);
+        // Prompts get the room that the news leaves. Claiming them may show a problem or a hold, which is more news.
+        if call.agent.is_context_reliable
+            && let Err(problem) = prompts.claim(call, answer.for_model.len(), self.now)
+        {
+            self.problems.push(problem);
+            answer = self.decide(remembered);
+        }
+        if self.hold.is_none() && prompts.hold.is_some() {
+            self.hold = prompts.hold.take();
+            answer = self.decide(remembered);
+        }
+
+        // News that cannot be recorded is told again, so a failure to lock or save is no error.
+        let mut locked = None;
+        if answer.memory != *remembered {
+            locked = call.session().lock().ok();
+        }
+        if let Some(locked) = &locked
+            && locked.memory != *remembered
+        {
+            // Another hook of the session has saved meanwhile.
+            answer = self.decide(&locked.memory);
+        }
+
+        let text = prompts.after(&answer.for_model);
+        let context = text.map(|text| (call.agent.context)(call.event, &text));
+        call.print(context, answer.for_person.as_deref())?;
+        if let Some(locked) = locked {
+            let _ = locked.save(&answer.memory);
+        }
+        Ok(())
+    }
+
+    fn decide(&self, before: &Memory) -> Answer {
+        let call = self.call;
         let rows = self.overview.map_or(&[][..], |overview| &overview.rows);
-        let mut problems = self.problems.clone();
-        problems.extend(unfinished_gates(rows, before));
-        problems.extend(rows.iter().filter_map(self_changing_notice));
         let worktree = text::fingerprint([&*call.project.root().to_string_lossy()]);
-        let mut persons_problems = problems.clone();
+        let mut models_problems = self.problems.clone();
+        models_problems.extend(unfinished_gates(rows, before));
+        models_problems.extend(rows.iter().filter_map(self_changing_notice));
+        let mut persons_problems = models_problems.clone();
         if let Some(hold) = &self.hold {
-            problems.insert(0, hold.for_model());
+            models_problems.insert(0, hold.for_model());
             persons_problems.insert(0, hold.for_person());
         }
-        let facts = Facts {
+        let models_facts = Facts {
             rows,
-            problems: &problems,
+            problems: &models_problems,
             worktree: &worktree,
             now: self.now,
         };
+        let persons_facts = Facts {
+            problems: &persons_problems,
+            ..models_facts
+        };
         // A resumed or compacted session may have lost what it was told.
-        let for_model = news::gather(
-            &facts,
-            &before.model,
-            is_start && !call.payload.is_new_session(),
-        );
-        let for_person = news::gather(
-            &Facts {
-                problems: &persons_problems,
-                ..facts
-            },
-            &before.person,
-            false,
-        );
-
-        let is_running = self
-            .overview
-            .is_some_and(|overview| overview.activity.holder().is_some());
-        let is_pending = |row: &&Row| {
-            is_start && is_running && (row.is_running || (row.is_due() && !self.owes_start))
-        };
-        let pending: Vec<_> = rows.iter().filter(is_pending).map(Row::name).collect();
-        let is_silent = pending.is_empty() && for_model.is_empty();
-        let program = if is_silent {
-            String::new()
-        } else {
-            call.program()
-        };
-        let setting = Setting {
-            program: &program,
-            opening: None,
-            pending: &pending,
-        };
+        let repeats = call.event == Event::Start && !call.payload.is_new_session();
+        let for_model = news::gather(&models_facts, &before.model, repeats);
+        let for_person = news::gather(&persons_facts, &before.person, false);
 
         let mut memory = Memory {
             owes_start: self.owes_start,
             continuation_opening: None,
             ..before.clone()
         };
-        // A session may be compacted in the middle of a turn, which then goes on.
-        let is_new_turn = if is_start {
-            before.turn.gates.is_empty()
-        } else {
-            !is_echo(call, before) && !call.payload.is_steering()
-        };
-        if is_new_turn {
+        if is_new_turn(call, before) {
             memory.turn = gate::new_turn(rows, &worktree, self.now);
         }
         Answer {
-            for_model: message::for_model(&for_model, &setting),
+            for_model: self.message_for_model(&for_model),
             for_person: message::for_person(&for_person),
             memory: Memory {
                 model: for_model.heard,
@@ -202,6 +189,48 @@ impl Situation<'_> {
                 ..memory
             },
         }
+    }
+
+    fn message_for_model(&self, news: &News) -> String {
+        let pending = self.pending();
+        let is_silent = pending.is_empty() && news.is_empty();
+        let program = if is_silent {
+            String::new()
+        } else {
+            self.call.program()
+        };
+        let setting = Setting {
+            program: &program,
+            opening: None,
+            pending: &pending,
+        };
+        message::for_model(news, &setting)
+    }
+
+    /// The routines whose results did not come in time for a session's start.
+    fn pending(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        if let Some(overview) = self.overview
+            && self.call.event == Event::Start
+            && overview.activity.holder().is_some()
+        {
+            for row in &overview.rows {
+                let is_queued = row.is_due() && !self.owes_start;
+                if row.is_running || is_queued {
+                    names.push(row.name());
+                }
+            }
+        }
+        names
+    }
+}
+
+fn is_new_turn(call: &Call, memory: &Memory) -> bool {
+    if call.event == Event::Start {
+        // A session may be compacted in the middle of a turn, which then goes on.
+        memory.turn.gates.is_empty()
+    } else {
+        !is_echo(call, memory) && !call.payload.is_steering()
     }
 }
 
@@ -237,14 +266,32 @@ fn self_changing_notice(row: &Row) -> Option<String> {
     Some(format!("{}: {note}", row.name()))
 }
 
+/// Told once for the worktree, not once for each session.
 fn unconfined_notice(overview: &Overview) -> Option<String> {
-    let mut confined = overview.rows.iter().filter(|row| row.routine.confine);
-    let reason = confined.find_map(|row| {
-        row.last()
-            .filter(|last| last.reused_from.is_none())?
-            .unconfined_because
-            .as_ref()
-    })?;
-    let is_told = overview.project.store.open().ok()??.has(TOLD_UNCONFINED);
-    (!is_told).then(|| format!("checks run unconfined here, so they could change files: {reason}"))
+    let reason = overview.rows.iter().find_map(why_unconfined)?;
+    let Ok(Some(folder)) = overview.project.store.open() else {
+        return None;
+    };
+    if folder.has(TOLD_UNCONFINED) {
+        return None;
+    }
+    Some(format!(
+        "checks run unconfined here, so they could change files: {reason}"
+    ))
+}
+
+/// Why a routine that should be confined was not, the last time that it ran here.
+fn why_unconfined<'a>(row: &'a Row) -> Option<&'a str> {
+    let last = row.last()?;
+    if !row.routine.confine || last.reused_from.is_some() {
+        return None;
+    }
+    last.unconfined_because.as_deref()
+}
+
+/// If this fails, the notice is told again.
+fn note_told_unconfined(project: &Project) {
+    if let Ok(folder) = project.store.create() {
+        let _ = folder.open(TOLD_UNCONFINED);
+    }
 }
