@@ -24,11 +24,20 @@ pub struct History<'a> {
     fetched: Vec<String>,
 }
 
+/// One line of a reflog.
+struct LogEntry<'a> {
+    /// The full name of the ref.
+    name: &'a str,
+    commit: &'a str,
+    message: &'a str,
+    evidence: Evidence<'a>,
+}
+
 impl<'a> History<'a> {
     /// `None` if git does not answer.
     pub fn read(root: &'a Path, remotes: &Remotes) -> Option<History<'a>> {
         let refs = ask(root, &["for-each-ref", "--format=%(objectname) %(refname)"])?;
-        let entries = ask(
+        let reflogs = ask(
             root,
             &[
                 "log",
@@ -38,6 +47,15 @@ impl<'a> History<'a> {
                 "--all",
             ],
         )?;
+        let entries = oldest_first(&reflogs, remotes)?;
+        // A ref that once took a pull request is no branch, whatever it is called.
+        let mut fetched_refs = HashSet::new();
+        for entry in &entries {
+            if entry.evidence == Evidence::Fetched {
+                fetched_refs.insert(entry.name);
+            }
+        }
+
         let mut history = History {
             root,
             trusted: Vec::new(),
@@ -46,53 +64,28 @@ impl<'a> History<'a> {
             untraced: Vec::new(),
             fetched: fetch_head(root, remotes),
         };
-        let mut logged = HashSet::new();
-        let mut fetched_refs = HashSet::new();
-        let mut parsed = Vec::new();
-        for line in entries.lines() {
-            let (commit, rest) = line.split_once(' ')?;
-            let (selector, message) = rest.split_once(' ').unwrap_or((rest, ""));
-            let (name, _) = selector.rsplit_once("@{")?;
-            let evidence = evidence::of_entry(name, message, remotes);
-            if evidence == Evidence::Fetched {
-                fetched_refs.insert(name);
-            }
-            parsed.push((name, commit, message, evidence));
-        }
-        // Oldest first.
-        for (name, commit, message, evidence) in parsed.into_iter().rev() {
-            let is_oldest = logged.insert(name);
+        let mut logged_refs = HashSet::new();
+        for entry in entries {
+            let is_oldest = logged_refs.insert(entry.name);
             // A branch's log begins with its creation, unless that has expired.
-            if is_oldest && name.starts_with("refs/heads/") && evidence == Evidence::Made {
-                history.untraced.push(commit.into());
+            if is_oldest
+                && entry.name.starts_with("refs/heads/")
+                && entry.evidence == Evidence::Made
+            {
+                history.untraced.push(entry.commit.into());
             }
-            // A ref that once took a pull request is no branch, whatever it is called.
-            let is_posing = |posing: &&str| {
-                let short = posing.strip_prefix("refs/remotes/");
-                short.is_some_and(|short| name == *posing || message.contains(short))
-            };
-            let is_doubtful =
-                evidence == Evidence::OnTrustedBranch && fetched_refs.iter().any(is_posing);
-            history.add(
-                commit,
-                if is_doubtful {
-                    Evidence::Nothing
-                } else {
-                    evidence
-                },
-            );
+            if !entry.trusts_any_of(&fetched_refs) {
+                history.add(entry.commit, entry.evidence);
+            }
         }
         for (commit, name) in refs.lines().filter_map(|line| line.split_once(' ')) {
-            if name.starts_with("refs/remotes/")
-                && remotes.is_trusted_branch(name)
-                && !fetched_refs.contains(name)
-            {
+            let is_local = name.starts_with("refs/heads/");
+            let is_remote = name.starts_with("refs/remotes/");
+            if is_remote && remotes.is_trusted_branch(name) && !fetched_refs.contains(name) {
                 history.trusted.push(commit.into());
-            } else if name.starts_with("refs/tags/")
-                || (name.starts_with("refs/heads/") && !logged.contains(name))
-            {
+            } else if name.starts_with("refs/tags/") || (is_local && !logged_refs.contains(name)) {
                 history.untraced.push(commit.into());
-            } else if !name.starts_with("refs/heads/") && name != "refs/stash" {
+            } else if !is_local && name != "refs/stash" {
                 history.fetched.push(commit.into());
             }
         }
@@ -101,7 +94,9 @@ impl<'a> History<'a> {
 
     fn add(&mut self, commit: &str, evidence: Evidence) {
         match evidence {
-            Evidence::Made => drop(self.made.insert(commit.into())),
+            Evidence::Made => {
+                self.made.insert(commit.into());
+            }
             Evidence::MadeByTrustedMerge => {
                 self.made.insert(commit.into());
                 self.trusted.push(format!("{commit}^2"));
@@ -148,6 +143,7 @@ impl<'a> History<'a> {
                 unexplained.retain(|commit| !rebased.contains(commit));
             }
         }
+        // What only a tag or an expired reflog leads to is accepted, unless it is known to have been fetched.
         if !unexplained.is_empty() && !self.untraced.is_empty() {
             let traced: HashSet<String> = self
                 .commits(head, &[known, &self.untraced])?
@@ -184,7 +180,11 @@ impl<'a> History<'a> {
             .spawn()
             .ok()?;
         let is_asked = child.stdin.take()?.write_all(question.as_bytes()).is_ok();
-        let answer = git::answer(child).filter(|_| is_asked)?;
+        // Even if the question did not get through, so that the child is waited for.
+        let answer = git::answer(child)?;
+        if !is_asked {
+            return None;
+        }
         Some(
             String::from_utf8_lossy(&answer)
                 .lines()
@@ -192,6 +192,41 @@ impl<'a> History<'a> {
                 .collect(),
         )
     }
+}
+
+impl LogEntry<'_> {
+    /// Whether it takes one of these refs for a branch of a trusted remote.
+    fn trusts_any_of(&self, refs: &HashSet<&str>) -> bool {
+        if self.evidence != Evidence::OnTrustedBranch {
+            return false;
+        }
+        for name in refs {
+            if let Some(short_name) = name.strip_prefix("refs/remotes/")
+                && (self.name == *name || self.message.contains(short_name))
+            {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+/// Reads lines such as `1a2b… refs/heads/main@{0} commit: Fix it`. `None` if one has another form.
+fn oldest_first<'a>(reflogs: &'a str, remotes: &Remotes) -> Option<Vec<LogEntry<'a>>> {
+    let mut entries = Vec::new();
+    for line in reflogs.lines().rev() {
+        let (commit, rest) = line.split_once(' ')?;
+        let (selector, message) = rest.split_once(' ').unwrap_or((rest, ""));
+        let (name, _) = selector.rsplit_once("@{")?;
+        let evidence = evidence::of_entry(name, message, remotes);
+        entries.push(LogEntry {
+            name,
+            commit,
+            message,
+            evidence,
+        });
+    }
+    Some(entries)
 }
 
 /// What the last fetch brought that is neither a branch nor a tag of a trusted remote.
@@ -208,11 +243,10 @@ fn fetch_head(root: &Path, remotes: &Remotes) -> Vec<String> {
     for line in String::from_utf8_lossy(&bytes).lines() {
         if let [commit, _, source] = line.splitn(3, '\t').collect::<Vec<_>>()[..] {
             let is_named = source.starts_with("branch '") || source.starts_with("tag '");
-            if !is_named
-                || !source
-                    .split_once("' of ")
-                    .is_some_and(|(_, url)| remotes.is_trusted_url(url))
-            {
+            let is_from_trusted = source
+                .split_once("' of ")
+                .is_some_and(|(_, url)| remotes.is_trusted_url(url));
+            if !(is_named && is_from_trusted) {
                 fetched.push(commit.into());
             }
         }
