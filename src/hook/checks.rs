@@ -1,8 +1,8 @@
-//! A hook's hold on the routines: reading where they stand, starting a detached run, and waiting for it.
+//! What a hook does with the routines: reading where they stand, starting a detached run, and waiting for it.
 
 use super::plan::{self, Moment};
 use crate::cron::registered::RegistryPrompt;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::registry::Registry;
 use crate::repo::content::Cache;
 use crate::repo::holds::{self, Hold};
@@ -43,6 +43,28 @@ pub struct Wanted {
     pub routines: Vec<(usize, f64)>,
     /// How long to wait for those that may finish in that time.
     pub patience: Duration,
+}
+
+impl Wanted {
+    fn order(&self) -> Order {
+        Order {
+            routines: self.routines.iter().map(|(index, _)| *index).collect(),
+            origin: self.origin,
+            is_for_due: true,
+            reuses: true,
+        }
+    }
+
+    /// Whether a routine that takes so long may finish while the hook waits.
+    fn is_quick(&self, seconds: f64) -> bool {
+        seconds <= self.patience.as_secs_f64()
+    }
+
+    fn is_any_quick(&self) -> bool {
+        self.routines
+            .iter()
+            .any(|(_, seconds)| self.is_quick(*seconds))
+    }
 }
 
 impl<'a> Checks<'a> {
@@ -133,21 +155,27 @@ impl<'a> Checks<'a> {
         });
         let started = self.start_and_wait(&wanted);
         let refreshed = self.refresh();
+        let is_started = started == Ok(true);
         // Starting a run wipes the traces of the one before.
-        if let Some(problem) = earlier_problem.filter(|_| started == Ok(true)) {
+        if is_started && let Some(problem) = earlier_problem {
             self.note_problem(problem);
         }
-        for error in [started.as_ref().err(), refreshed.as_ref().err()]
-            .into_iter()
-            .flatten()
-        {
-            // Where the failed run could leave a record, the overview has this problem already.
-            if !matches!(&self.activity, Activity::Broken(run) if run.error == Some(error.to_string()))
-            {
-                self.note_problem(format!("checks cannot run: {error}"));
-            }
+        if let Err(error) = started {
+            self.note_error(&error);
         }
-        started == Ok(true)
+        if let Err(error) = refreshed {
+            self.note_error(&error);
+        }
+        is_started
+    }
+
+    fn note_error(&mut self, error: &Error) {
+        // Where the failed run could leave a record, the overview has this problem already.
+        let is_on_record =
+            matches!(&self.activity, Activity::Broken(run) if run.error == Some(error.to_string()));
+        if !is_on_record {
+            self.note_problem(format!("checks cannot run: {error}"));
+        }
     }
 
     fn note_problem(&mut self, problem: String) {
@@ -156,44 +184,46 @@ impl<'a> Checks<'a> {
         }
     }
 
+    /// Tries to start a run, and waits while that may pay. `false` if another run kept the lock all the while.
     fn start_and_wait(&self, wanted: &Wanted) -> Result<bool> {
         let began = Instant::now();
         let mut is_started = false;
+        // The request stands for as long as this holds it.
         let mut request_to_give_way = None;
         let mut results = Results::default();
         loop {
             if !is_started {
-                let order = Order {
-                    routines: wanted.routines.iter().map(|(index, _)| *index).collect(),
-                    origin: wanted.origin,
-                    is_for_due: true,
-                    reuses: true,
-                };
-                let start = Run::take(self.project, &self.registry, order, &self.state, false)?;
-                is_started = !matches!(start, Start::Busy);
-                if let Start::Ready(run) = start {
-                    // Our own run would give way to it too.
-                    request_to_give_way = None;
-                    let title = format!("run --due, for a {}", wanted.origin.name());
-                    background::start(run, &Options::default(), &title, self.now)?;
+                match Run::take(
+                    self.project,
+                    &self.registry,
+                    wanted.order(),
+                    &self.state,
+                    false,
+                )? {
+                    Start::Busy => {}
+                    // Another run has given the results.
+                    Start::Nothing => is_started = true,
+                    Start::Ready(run) => {
+                        // Withdrawn first, or our own run would give way to it too.
+                        request_to_give_way = None;
+                        let title = format!("run --due, for a {}", wanted.origin.name());
+                        background::start(run, &Options::default(), &title, self.now)?;
+                        is_started = true;
+                    }
                 }
             }
-            let activity = Activity::of(self.project);
-            let is_worth_waiting = match &activity {
-                Activity::Running(run) if !is_started && wanted.origin == Origin::Gate => {
-                    if run.origin == Origin::Hook && request_to_give_way.is_none() {
+            let is_gate_kept_out = !is_started && wanted.origin == Origin::Gate;
+            let is_worth_waiting = match Activity::of(self.project) {
+                // A hook's run gives way at once, so even a slow gate can start.
+                Activity::Running(run) if is_gate_kept_out && run.origin == Origin::Hook => {
+                    if request_to_give_way.is_none() {
                         request_to_give_way = lock::ask_to_give_way(&self.project.store.create()?);
                     }
-                    let patience = wanted.patience.as_secs_f64();
-                    let is_any_quick = wanted
-                        .routines
-                        .iter()
-                        .any(|(_, seconds)| *seconds <= patience);
-                    // A hook's run gives way at once, so even a slow gate can start.
-                    run.origin == Origin::Hook || is_any_quick
+                    true
                 }
+                Activity::Running(_) if is_gate_kept_out => wanted.is_any_quick(),
                 Activity::Running(run) => {
-                    run.is_starting || self.may_finish(wanted, run, results.latest(self.project)?)
+                    run.is_starting || self.may_finish(wanted, &run, results.latest(self.project)?)
                 }
                 Activity::Stalled(_) => false,
                 Activity::Idle | Activity::Broken(_) => !is_started,
@@ -207,24 +237,29 @@ impl<'a> Checks<'a> {
 
     /// Whether `run` may yet give a wanted result in time, or has given them all and is about to end.
     fn may_finish(&self, wanted: &Wanted, run: &Progress, latest: &State) -> bool {
-        let is_quick = |seconds: f64| seconds <= wanted.patience.as_secs_f64();
         let mut is_any_pending = false;
-        let mut is_any_quick = false;
+        let mut is_quick_one_pending = false;
         let mut slow_running = 0;
         for (index, seconds) in &wanted.routines {
             let name = &self.registry.routines[*index].name;
-            if !latest.has_newer_result(&self.state, name) {
-                is_any_pending = true;
-                is_any_quick |= is_quick(*seconds);
-                slow_running += usize::from(!is_quick(*seconds) && run.routines.contains(name));
+            if latest.has_newer_result(&self.state, name) {
+                continue;
+            }
+            is_any_pending = true;
+            if wanted.is_quick(*seconds) {
+                is_quick_one_pending = true;
+            } else if run.routines.contains(name) {
+                slow_running += 1;
             }
         }
-        let has_ended = run
-            .routines
-            .iter()
-            .all(|name| latest.has_newer_result(&self.state, name));
-        (is_any_quick && (slow_running < self.registry.jobs || run.has_unsaved))
-            || (!is_any_pending && has_ended)
+        if !is_any_pending {
+            return run
+                .routines
+                .iter()
+                .all(|name| latest.has_newer_result(&self.state, name));
+        }
+        // Once slow routines fill every job, a quick result can only come if it is there already, waiting to be saved.
+        is_quick_one_pending && (slow_running < self.registry.jobs || run.has_unsaved)
     }
 
     /// Takes in what has happened since the load. The files are looked at again only for a new result.
