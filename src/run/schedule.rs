@@ -39,10 +39,11 @@ impl Run<'_> {
         tell: &mut dyn FnMut(Event),
     ) -> Result<Ended> {
         let state = std::mem::take(&mut self.state);
-        let signals = host
-            .is_program()
-            .then(|| Signals::catch(false).ok())
-            .flatten();
+        let signals = if host.is_program() {
+            Signals::catch(false).ok()
+        } else {
+            None
+        };
         let now = Time::now()?;
         let notice = Notice::post(&self.folder, now);
         self.lock.show(&self.first_progress());
@@ -117,6 +118,7 @@ impl<'a> Schedule<'a> {
         &self.run.registry.routines[index]
     }
 
+    /// Runs the loop. However that ends, it stops the supervisors and saves the results that there are.
     fn run(mut self, now: Time) -> Result<Ended> {
         let scheduled = self
             .ledger
@@ -166,11 +168,8 @@ impl<'a> Schedule<'a> {
         while !self.must_stop() {
             self.check_lock()?;
             self.unpark()?;
-            while let Some(index) = self
-                .queue
-                .front()
-                .copied()
-                .filter(|index| self.has_room_for(*index))
+            while let Some(&index) = self.queue.front()
+                && self.has_room_for(index)
             {
                 self.queue.pop_front();
                 self.admit(index)?;
@@ -247,6 +246,7 @@ impl<'a> Schedule<'a> {
             .advise(routine, self.ledger.state.last(&routine.name), &look, now)
     }
 
+    /// Queues the parked routines that no other worktree is running any more, and starts those that waited too long.
     fn unpark(&mut self) -> Result<()> {
         for parked in std::mem::take(&mut self.parked) {
             let routine = self.routine(parked.index);
@@ -309,18 +309,19 @@ impl<'a> Schedule<'a> {
             }
         };
         let slot = self.pool.free_slot()?;
-        let obstacle = self
-            .pool
-            .obstacle(slot)
-            .filter(|_| routine.confine)
-            .map(String::from);
+        let obstacle = if routine.confine {
+            self.pool.obstacle(slot).map(String::from)
+        } else {
+            None
+        };
         if let Some(obstacle) = &obstacle {
             if routine.requires_confinement {
                 let note = format!("it requires confinement, and there is none: {obstacle}");
                 self.record_unstarted(routine, Outcome::skipped(SkipReason::Unwatched, note), now);
                 return Ok(());
             }
-            if !std::mem::replace(&mut self.has_warned, true) {
+            if !self.has_warned {
+                self.has_warned = true;
                 (self.ledger.tell)(Event::Warning(&format!(
                     "routines run unconfined: {obstacle}"
                 )));
@@ -330,8 +331,11 @@ impl<'a> Schedule<'a> {
         let before = self
             .files
             .before(routine, &self.ledger.state, obstacle.is_some());
-        let by_choice = (!routine.confine).then(|| "\"confine\" is false in the registry".into());
-        let unconfined_because = by_choice.or(obstacle);
+        let unconfined_because = if routine.confine {
+            obstacle
+        } else {
+            Some("\"confine\" is false in the registry".into())
+        };
         let started = Started {
             index,
             time: now,
@@ -348,9 +352,8 @@ impl<'a> Schedule<'a> {
         outcome.started = Some(now);
         let has_finding =
             outcome.status.needs_a_look() || self.ledger.state.finding(&routine.name).is_some();
-        if let Some(scope) = routine
-            .scope(has_finding)
-            .filter(|_| !outcome.lacked_a_path())
+        if !outcome.lacked_a_path()
+            && let Some(scope) = routine.scope(has_finding)
         {
             outcome.content = self
                 .files
@@ -380,18 +383,18 @@ impl<'a> Schedule<'a> {
         self.ledger.record(routine, outcome, &output);
     }
 
+    /// Tells the caller what is running, and other processes too, through the lock file.
     fn show_progress(&mut self) {
+        let mut under_way = Vec::new();
+        for started in self.pool.started() {
+            under_way.push((started.index, started.began));
+        }
+        for parked in &self.parked {
+            under_way.push((parked.index, parked.since));
+        }
         let mut running = Vec::new();
         let mut longest_left = 0.0_f64;
-        let started = self
-            .pool
-            .started()
-            .map(|started| (started.index, started.began));
-        for (index, began) in started.chain(
-            self.parked
-                .iter()
-                .map(|parked| (parked.index, parked.since)),
-        ) {
+        for (index, began) in under_way {
             let routine = self.routine(index);
             running.push((routine.name.as_str(), began.elapsed()));
             longest_left = longest_left.max(routine.timeout_s - began.elapsed().as_secs_f64());
