@@ -52,7 +52,7 @@ pub fn of(line: &str) -> Kind {
     let tokens = words::split(line);
     let mark = mark_of(&tokens);
     let signs = Signs::of(line);
-    if mark == Some(Sign::Pass) || has_any(line, "# TODO|# SKIP|# skip") {
+    if mark == Some(Sign::Pass) || has_any(line, "# TODO|# SKIP|# skip") || clears_file(&tokens) {
         Kind::Pass
     } else if tokens.len() > 4 && !words::has_letter(line) && !opens_with(line, "+-[{0123456789") {
         // One symbol for each test.
@@ -132,6 +132,17 @@ fn mark_of(tokens: &[&str]) -> Option<Sign> {
         }
     }
     None
+}
+
+/// Whether the line names a file, and says only that it is in order: `cart.json valid`, `cart.md: no issues found`.
+fn clears_file(tokens: &[&str]) -> bool {
+    let is_clear = match tokens[1..] {
+        [word] | ["is", word] => is_among(word, "valid validates ok"),
+        ["no", noun] | ["no", noun, "found"] => is_among(noun, "issues problems errors violations"),
+        _ => false,
+    };
+    // After a position, the same words are a message about that line.
+    is_clear && words::is_path(tokens[0]) && words::position_in(tokens[0]).is_none()
 }
 
 /// Whether `line` starts like `12 | code`, `> 12 | code`, `12  code` or `| ^^^`.

@@ -57,6 +57,7 @@ pub fn read<'a>(texts: impl Iterator<Item = &'a str>, root: &str) -> Vec<Line<'a
     sections::mark(&mut lines);
     mark_pending(&mut lines);
     mute_asides(&mut lines);
+    mark_siblings(&mut lines);
     find_headings(&mut lines);
     promote_hints(&mut lines);
     let has_errors = lines.iter().any(|line| line.kind == Kind::Error);
@@ -241,6 +242,32 @@ fn mute_asides(lines: &mut [Line]) {
             _ => aside = None,
         }
     }
+}
+
+/// Where one `FILE: message` is an error, so are the others, although their words may not show it.
+fn mark_siblings(lines: &mut [Line]) {
+    let is_model = |line: &Line| line.kind == Kind::Error && is_about_file(line.text);
+    if !lines.iter().any(is_model) {
+        return;
+    }
+    for line in lines {
+        let is_undecided = matches!(line.kind, Kind::Plain | Kind::Trouble | Kind::Value);
+        if is_undecided && is_about_file(line.text) {
+            line.kind = Kind::Error;
+        }
+    }
+}
+
+/// Whether `text` is `FILE: message`, with no position. One that ends in a colon only leads to a message.
+fn is_about_file(text: &str) -> bool {
+    let Some((label, message)) = text.trim_start().split_once(": ") else {
+        return false;
+    };
+    let file = label.split(':').next().unwrap_or_default();
+    !label.contains(' ')
+        && words::is_path(file)
+        && words::position_in(label).is_none()
+        && !ends_in(message, ":")
 }
 
 /// Finds the file of each line that does not name one: right below it, or above a list of positions.

@@ -140,12 +140,12 @@ impl Token<'_> {
         })
     }
 
-    /// The numbers in `cart.lua @ 12`, `L12` and `cart.ts(12, 5)`.
+    /// The numbers in `cart.lua @ 12`, `L12`, `l.12` and `cart.ts(12, 5)`.
     fn is_position(&self) -> bool {
         let continues_position =
             ends_in(self.before, ",") && words::position_in(self.before).is_some();
         match self.word.strip_prefix('l') {
-            Some(line) => is_number(line) || words::is_bare_position(line),
+            Some(line) => is_number(line.trim_start_matches('.')) || words::is_bare_position(line),
             None => is_number(self.word) && (self.before == "@" || continues_position),
         }
     }

@@ -106,6 +106,10 @@ fn lines_are_judged_by_labels_and_not_by_names() {
         ("test reports_an_error ... ok", Pass),
         ("ok 27 fails with an error", Pass),
         ("Then an error is shown  # steps/cart.py:4", Plain),
+        ("data/mug.json is valid", Pass),
+        ("cart.md: no issues found", Pass),
+        ("data/mug.json is not valid", Trouble),
+        ("cart.py:7: no errors", Error),
         ("the page is missing", Trouble),
         ("make: *** [Makefile:3: lint] Error 1", Verdict),
         ("✖ 3 problems", Total),
@@ -167,6 +171,10 @@ fn a_changed_value_or_one_more_failure_is_new() {
             "a.c:1: error: no total\na.c:9: error: no total",
         ),
         ("a.c:1: error: no total", "b.c:1: error: no total"),
+        (
+            "b.yml: unknown key",
+            "a.yml: the name is too long\nb.yml: unknown key",
+        ),
         (
             "a.go\nerror: these need formatting",
             "a.go\nb.go\nerror: these need formatting",
