@@ -52,23 +52,28 @@ impl News<'_> {
 /// With `repeats`, open findings are told again, as to a session that was resumed or compacted.
 pub fn gather<'a>(facts: &Facts<'a>, before: &Heard, repeats: bool) -> News<'a> {
     let mut news = News::default();
-    let known: HashSet<_> = before.notices.iter().filter(|_| !repeats).collect();
+    let mut known = HashSet::new();
+    if !repeats {
+        known.extend(&before.notices);
+    }
     // Only notices that still hold are remembered, so that one which goes and comes back is news again.
-    let mut is_new_notice = |fingerprint: String| {
-        let is_new = !known.contains(&fingerprint);
-        news.heard.notices.push(fingerprint);
-        is_new
-    };
     for problem in facts.problems {
-        if is_new_notice(text::fingerprint([problem.as_str()])) {
+        let fingerprint = text::fingerprint([problem.as_str()]);
+        if !known.contains(&fingerprint) {
             news.problems.push(problem);
         }
+        news.heard.notices.push(fingerprint);
     }
     for row in facts.rows {
-        if let Some(skip) = row.skip().filter(|_| row.snooze.is_none()) {
+        if row.snooze.is_none()
+            && let Some(skip) = row.skip()
+        {
             let fingerprint = text::fingerprint([row.name(), &skip.note]);
             let is_being_retried = matches!(row.standing.due, Some(Due::Retry | Due::Content));
-            if (!is_being_retried || known.contains(&fingerprint)) && is_new_notice(fingerprint) {
+            if known.contains(&fingerprint) {
+                news.heard.notices.push(fingerprint);
+            } else if !is_being_retried {
+                news.heard.notices.push(fingerprint);
                 news.skips.push((row.name(), skip));
             }
         }
@@ -122,21 +127,21 @@ fn about(
             _ => (None, told.cloned()),
         };
     }
+    if !repeats
+        && let Some(told) = told
+        && told.is_same_time_as(&present)
+    {
+        let has_grown = present.identity.adds_to(&told.identity);
+        return (has_grown.then_some(Item::Joined), Some(present));
+    }
     let same_since = row
         .entry
         .and_then(|entry| entry.failing.as_ref()?.same_since);
-    let item = match (
-        told.filter(|told| told.is_same_time_as(&present) && !repeats),
-        same_since,
-    ) {
-        (Some(told), _) => present
-            .identity
-            .adds_to(&told.identity)
-            .then_some(Item::Joined),
-        (None, Some(since)) if facts.now.since(since) > DAY => Some(Item::Old(since)),
-        (None, _) => Some(Item::New),
+    let item = match same_since {
+        Some(since) if facts.now.since(since) > DAY => Item::Old(since),
+        _ => Item::New,
     };
-    (item, Some(present))
+    (Some(item), Some(present))
 }
 
 /// An outdated finding is checked again instead of told. But while files keep changing it would never be current, and
