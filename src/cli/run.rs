@@ -9,6 +9,7 @@ use crate::repo::{Project, holds};
 use crate::report::overview::Overview;
 use crate::report::{self, brief, github};
 use crate::results::lock::{self, Activity, Origin};
+use crate::results::outcome::Outcome;
 use crate::results::state::State;
 use crate::run::{Event, Host, Options, Order, Run, Selection, Start, background};
 use crate::sandbox::variables::ROUTINE_NAME;
@@ -86,21 +87,9 @@ impl<'a> Runner<'a> {
             self.count_other_runs(&order, &start)?;
         }
         match start {
-            Start::Ready(run) if args.is_background => {
-                let names = run.names().join(", ");
-                background::start(run, &self.options, &args.title, now)?;
-                self.progress
-                    .say(&format!("routines: started in the background: {names}."));
-            }
-            Start::Ready(run) => self.attend(run, host)?,
-            Start::Busy => {
-                let notice = self
-                    .project
-                    .show(&self.project.store.path().join(lock::NOTICE));
-                self.progress.say(&format!(
-                    "routines: another run is in progress ({notice}); nothing started"
-                ));
-            }
+            Start::Ready(run) if args.is_background => self.start_in_background(run, now)?,
+            Start::Ready(run) => self.run_in_foreground(run, host)?,
+            Start::Busy => self.say_busy(),
             Start::Nothing if args.is_background => {}
             Start::Nothing if matches!(args.selection, Selection::Failed) => {
                 self.progress
@@ -109,12 +98,8 @@ impl<'a> Runner<'a> {
             Start::Nothing => self.progress.say("routines: nothing is due"),
         }
         if args.is_background {
-            self.progress.say(&brief::text(&Overview::live(
-                self.project,
-                self.registry,
-                &seen,
-                now,
-            )));
+            let overview = Overview::live(self.project, self.registry, &seen, now);
+            self.progress.say(&brief::text(&overview));
         }
         for line in self.annotations.left_out() {
             self.progress.say(&line);
@@ -176,7 +161,23 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    fn attend(&mut self, run: Run, host: Host) -> Result<()> {
+    fn say_busy(&mut self) {
+        let notice = self.project.store.path().join(lock::NOTICE);
+        let notice = self.project.show(&notice);
+        self.progress.say(&format!(
+            "routines: another run is in progress ({notice}); nothing started"
+        ));
+    }
+
+    fn start_in_background(&mut self, run: Run, now: Time) -> Result<()> {
+        let names = run.names().join(", ");
+        background::start(run, &self.options, &self.args.title, now)?;
+        self.progress
+            .say(&format!("routines: started in the background: {names}."));
+        Ok(())
+    }
+
+    fn run_in_foreground(&mut self, run: Run, host: Host) -> Result<()> {
         self.progress.say(&run.opening_line());
         // Opened now, since the run blanks this variable along with the credentials.
         let step_summary = github::step_summary();
@@ -204,32 +205,35 @@ impl<'a> Runner<'a> {
         match event {
             Event::Running(running) => self.progress.show_running(running),
             Event::Warning(warning) => console::warn(warning),
-            _ => {
-                if let Some(line) = event.line(&self.options, console::painter()) {
-                    self.progress.say(&line);
-                }
+            Event::Interrupted(_) => self.say_line(event),
+            Event::Left(_) => {
+                self.say_line(event);
+                self.has_failed |= self.args.is_strict;
+            }
+            Event::Finished(routine, outcome) => {
+                self.say_line(event);
+                self.note_result(&routine.name, outcome);
             }
         }
-        match event {
-            Event::Left(_) => self.has_failed |= self.args.is_strict,
-            Event::Finished(routine, outcome) => {
-                self.has_failed |= outcome.fails(self.args.is_strict);
-                if outcome.status.needs_a_look() && !outcome.excerpt().is_empty() {
-                    self.findings += "\n";
-                    self.findings += &report::section(
-                        &routine.name,
-                        outcome,
-                        outcome.excerpt(),
-                        console::painter(),
-                    );
-                }
-                if github::is_active()
-                    && let Some(annotation) = self.annotations.add(&routine.name, outcome)
-                {
-                    let _ = Stream::Output.write_all(annotation.as_bytes());
-                }
-            }
-            _ => {}
+    }
+
+    fn say_line(&mut self, event: &Event) {
+        if let Some(line) = event.line(&self.options, console::painter()) {
+            self.progress.say(&line);
+        }
+    }
+
+    /// Counts it for the exit code, keeps its excerpt for the end, and annotates it on GitHub.
+    fn note_result(&mut self, name: &str, outcome: &Outcome) {
+        self.has_failed |= outcome.fails(self.args.is_strict);
+        if outcome.status.needs_a_look() && !outcome.excerpt().is_empty() {
+            self.findings += "\n";
+            self.findings += &report::section(name, outcome, outcome.excerpt(), console::painter());
+        }
+        if github::is_active()
+            && let Some(annotation) = self.annotations.add(name, outcome)
+        {
+            let _ = Stream::Output.write_all(annotation.as_bytes());
         }
     }
 }
