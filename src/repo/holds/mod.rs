@@ -40,7 +40,7 @@ pub enum Trust {
     Remove,
 }
 
-/// The hold, if there is one. It is for the moment before something starts.
+/// The hold, if there is one. Call it just before something would start unasked.
 pub fn check(project: &Project) -> Option<Hold> {
     let memo = Memo::of(project)?;
     if memo.verdict() == Some(Verdict::Clear) {
@@ -48,14 +48,11 @@ pub fn check(project: &Project) -> Option<Hold> {
     }
     let before = memo.head_stamp();
     let hold = examine(project, true);
-    memo.save(
-        &before,
-        if hold.is_some() {
-            Verdict::Held
-        } else {
-            Verdict::Clear
-        },
-    );
+    let verdict = match hold {
+        Some(_) => Verdict::Held,
+        None => Verdict::Clear,
+    };
+    memo.save(&before, verdict);
     hold
 }
 
@@ -80,9 +77,12 @@ pub fn trust(project: &Project, trust: Trust) -> Result<Option<String>> {
     if git::top(project.root()).is_none() {
         return Ok(None);
     }
-    // So that this is never our first meeting, whose `HEAD` could not be taken back.
+    // The first `HEAD` that we see in a repository is accepted for good. Settle that now, apart from this request.
     note(project);
-    let head = head(project.root()).filter(|_| trust == Trust::Head);
+    let head = match trust {
+        Trust::Head => head(project.root()),
+        Trust::Always | Trust::Remove => None,
+    };
     if trust == Trust::Head && head.is_none() && peek(project).is_some() {
         refuse!(File, "git cannot say what HEAD is; `git status` says why");
     }
@@ -134,6 +134,9 @@ impl Hold {
     /// [`Hold::for_anyone`], then a line for each of the newest commits. Their subjects are a stranger's text.
     pub fn details(&self, project: &Project) -> Vec<String> {
         let mut lines = vec![self.for_anyone()];
+        if self.commits.is_empty() {
+            return lines;
+        }
         let mut arguments = vec![
             "log",
             "--no-walk=unsorted",
@@ -141,12 +144,8 @@ impl Hold {
             "--format=%h %s",
         ];
         arguments.extend(self.commits.iter().take(SHOWN_COMMITS).map(String::as_str));
-        let listing = ask(project.root(), &arguments).filter(|_| !self.commits.is_empty());
-        for (id, subject) in listing
-            .unwrap_or_default()
-            .lines()
-            .filter_map(|line| line.split_once(' '))
-        {
+        let listing = ask(project.root(), &arguments).unwrap_or_default();
+        for (id, subject) in listing.lines().filter_map(|line| line.split_once(' ')) {
             lines.push(format!(
                 "  {id} {}",
                 crate::json::quote(text::head(subject, 60))
@@ -156,7 +155,8 @@ impl Hold {
     }
 }
 
-fn examine(project: &Project, records: bool) -> Option<Hold> {
+/// Asks git about `HEAD`. With `should_record`, what it finds is added to the accepted and held commits.
+fn examine(project: &Project, should_record: bool) -> Option<Hold> {
     let root = project.root();
     let known = Accepted::read(project);
     let head = head(root);
@@ -174,7 +174,7 @@ fn examine(project: &Project, records: bool) -> Option<Hold> {
         _ => Some(Found::Qualifies),
     };
     let found = found.unwrap_or(Found::Foreign(Vec::new()));
-    if records {
+    if should_record {
         // If this fails, the next call finds the same again.
         let _ = Accepted::change(project, &|accepted| {
             if known.is_none() {
@@ -246,7 +246,9 @@ impl Memo {
     }
 
     fn verdict(&self) -> Option<Verdict> {
-        let saved = files::read_private(&self.git_folder.join(Memo::FILE), 1024).ok()??;
+        let Ok(Some(saved)) = files::read_private(&self.git_folder.join(Memo::FILE), 1024) else {
+            return None;
+        };
         let key = format!("{} {} ", self.head_stamp(), stamp(&self.record)?);
         match saved.strip_prefix(key.as_bytes())? {
             b"clear" => Some(Verdict::Clear),

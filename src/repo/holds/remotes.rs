@@ -33,20 +33,8 @@ impl Remotes {
             remotes.settings.push((key.into(), value.into()));
         }
         remotes.names.dedup();
-        let those = |is_wanted: &dyn Fn(&String) -> bool| -> Vec<String> {
-            remotes
-                .names
-                .iter()
-                .filter(|name| is_wanted(name))
-                .cloned()
-                .collect()
-        };
-        let mut trusted = those(&|name| USUAL.contains(&name.as_str()));
-        if trusted.is_empty() {
-            // The only remote stays the team's when a fork is added beside it.
-            trusted = those(&|name| remotes.names.len() == 1 || first.contains(name));
-        }
-        Remotes { trusted, ..remotes }
+        remotes.trusted = trusted_among(&remotes.names, first);
+        remotes
     }
 
     /// Without a remote, its other branches or reflogs, ordinary work could not be told from a stranger's.
@@ -67,23 +55,31 @@ impl Remotes {
         let short = name
             .trim_start_matches("refs/")
             .trim_start_matches("remotes/");
-        let full = format!("refs/remotes/{short}");
-        // A refspec may put pull requests among a remote's branches.
-        let is_other_source = self.settings.iter().any(|(key, refspec)| {
+        let Some((remote, _)) = short.split_once('/') else {
+            return false;
+        };
+        self.is_trusted(remote) && !self.has_other_source(&format!("refs/remotes/{short}"))
+    }
+
+    /// Whether a refspec puts something other than a trusted remote's branch, such as a pull request, at this ref.
+    fn has_other_source(&self, full_name: &str) -> bool {
+        for (key, refspec) in &self.settings {
             let (source, place) = refspec
                 .trim_start_matches('+')
                 .split_once(':')
                 .unwrap_or_default();
+            if !key.ends_with(".fetch") || !matches(place, full_name) {
+                continue;
+            }
             let is_trusted = self
                 .trusted
                 .iter()
                 .any(|remote| *key == format!("remote.{remote}.fetch"));
-            key.ends_with(".fetch")
-                && matches(place, &full)
-                && !(is_trusted && source.starts_with(BRANCHES))
-        });
-        let remote = short.split_once('/').map(|(remote, _)| remote);
-        remote.is_some_and(|remote| self.is_trusted(remote)) && !is_other_source
+            if !(is_trusted && source.starts_with(BRANCHES)) {
+                return true;
+            }
+        }
+        false
     }
 
     pub fn is_trusted(&self, remote: &str) -> bool {
@@ -102,18 +98,9 @@ impl Remotes {
 
     /// Whether `url`, as `FETCH_HEAD` writes it without a user name and `.git`, is a trusted remote's.
     pub fn is_trusted_url(&self, url: &str) -> bool {
-        let place = |url: &str| {
-            let after_user = url.rsplit(['@']).next().unwrap_or(url);
-            let after_scheme = after_user.rsplit("://").next().unwrap_or(after_user);
-            after_scheme
-                .trim_end_matches('/')
-                .trim_end_matches(".git")
-                .trim_end_matches('/')
-                .to_owned()
-        };
         self.trusted.iter().any(|name| {
             self.values(&format!("remote.{name}.url"))
-                .any(|known| place(known) == place(url))
+                .any(|known| host_and_path(known) == host_and_path(url))
         })
     }
 
@@ -123,6 +110,29 @@ impl Remotes {
             .filter(move |(known, _)| known == key)
             .map(|(_, value)| value.as_str())
     }
+}
+
+/// Those with the usual names. Failing that, the only remote, or those that were there when we `first` looked.
+fn trusted_among(names: &[String], first: &[String]) -> Vec<String> {
+    let has_usual = names.iter().any(|name| USUAL.contains(&name.as_str()));
+    let mut trusted = names.to_vec();
+    if has_usual {
+        trusted.retain(|name| USUAL.contains(&name.as_str()));
+    } else if names.len() > 1 {
+        // The only remote stays the team's when a fork is added beside it.
+        trusted.retain(|name| first.contains(name));
+    }
+    trusted
+}
+
+/// `https://me@example.com/a/b.git` gives `example.com/a/b`.
+fn host_and_path(url: &str) -> &str {
+    let after_user = url.rsplit(['@']).next().unwrap_or(url);
+    let after_scheme = after_user.rsplit("://").next().unwrap_or(after_user);
+    after_scheme
+        .trim_end_matches('/')
+        .trim_end_matches(".git")
+        .trim_end_matches('/')
 }
 
 /// Whether one side of a refspec, with at most one `*`, covers `name`.
