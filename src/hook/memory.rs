@@ -128,12 +128,10 @@ impl<'a> Session<'a> {
     }
 
     fn read(&self, kind: &str) -> Option<Vec<u8>> {
-        self.project
-            .store
-            .open_child(FOLDER)
-            .ok()??
-            .read(&self.name(kind), MAX_BYTES)
-            .ok()?
+        let Ok(Some(folder)) = self.project.store.open_child(FOLDER) else {
+            return None;
+        };
+        folder.read(&self.name(kind), MAX_BYTES).ok()?
     }
 
     fn folder_for_writing(&self) -> Result<Folder> {

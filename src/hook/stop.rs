@@ -138,7 +138,9 @@ impl Situation<'_> {
         let text = prompts.after(&answer.for_model);
         let continuation = text.map(|text| (call.agent.continuation)(&text));
         call.print(continuation, answer.for_person.as_deref())?;
-        if let Some(locked) = locked.filter(|_| !answer.told.is_empty()) {
+        if !answer.told.is_empty()
+            && let Some(locked) = locked
+        {
             answer.memory.model.failures.extend(answer.told);
             // At worst the next prompt tells them again.
             let _ = locked.save(&answer.memory);

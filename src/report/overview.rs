@@ -71,7 +71,8 @@ impl<'a> Overview<'a> {
                 is_running,
                 snooze: None,
             };
-            if let Some(entry) = entry.filter(|_| row.finding().or(row.skip()).is_some()) {
+            let can_be_snoozed = row.finding().is_some() || row.skip().is_some();
+            if can_be_snoozed && let Some(entry) = entry {
                 let snoozes = snoozes.get_or_insert_with(|| snooze::read_all(project));
                 row.snooze = snoozes
                     .remove(&routine.name)

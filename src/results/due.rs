@@ -59,10 +59,10 @@ pub fn due(routine: &Routine, entry: Option<&Entry>, present: Present) -> Option
     ) {
         return Some(Due::Cadence);
     }
-    let last = entry
-        .last
-        .as_ref()
-        .filter(|_| routine.cadence != Cadence::Session)?;
+    if routine.cadence == Cadence::Session {
+        return None;
+    }
+    let last = entry.last.as_ref()?;
     if last.lacked_a_path() {
         return present.has_required_paths.then_some(Due::Retry);
     }
@@ -88,13 +88,17 @@ pub fn is_current(routine: &Routine, entry: &Entry, content: Option<&str>) -> Op
     speaks_for(routine, entry, shown, content)
 }
 
+/// Whether `outcome` is of the present `content`. `None` if that cannot be told.
 fn speaks_for(
     routine: &Routine,
     entry: &Entry,
     outcome: &Outcome,
     content: Option<&str>,
 ) -> Option<bool> {
-    let content = content.filter(|_| !entry.changes_own_inputs())?;
+    if entry.changes_own_inputs() {
+        return None;
+    }
+    let content = content?;
     match &outcome.content {
         Some(seen) => Some(seen == content && outcome.changed_during.is_empty()),
         // Without `inputs`, this is a result from a release that recorded no content.

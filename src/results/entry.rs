@@ -122,7 +122,10 @@ impl Entry {
     }
 
     pub fn self_changing_note(&self) -> Option<String> {
-        let last = self.last.as_ref().filter(|_| self.changes_own_inputs())?;
+        if !self.changes_own_inputs() {
+            return None;
+        }
+        let last = self.last.as_ref()?;
         let names = name_list(&last.changed_during, 160);
         Some(format!(
             "its runs keep changing {names}, so only its cadence makes it due"

@@ -71,10 +71,9 @@ impl Shared {
 
     /// The result, with the worktree that it came from.
     pub fn newest(&self, routine: &Routine, content: &str) -> Option<Outcome> {
-        let bytes = self
-            .folder
-            .read(&file(routine, content, "json"), MAX_BYTES)
-            .ok()??;
+        let Ok(Some(bytes)) = self.folder.read(&file(routine, content, "json"), MAX_BYTES) else {
+            return None;
+        };
         Outcome::from_json(json::parse(&bytes).ok()?).ok()
     }
 

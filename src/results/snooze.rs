@@ -69,7 +69,10 @@ pub fn remove(project: &Project, name: &str) -> Result<bool> {
 ///
 /// Another worktree's results say nothing about the failure that was snoozed, unless they had it too.
 pub fn end_if_overtaken(project: &Project, name: &str, entry: &Entry, outcome: &Outcome) {
-    let Some(before) = trouble(entry).filter(|_| outcome.status != Status::Skipped) else {
+    if outcome.status == Status::Skipped {
+        return;
+    }
+    let Some(before) = trouble(entry) else {
         return;
     };
     let Some(snooze) = read_all(project)

@@ -68,7 +68,7 @@ impl State {
         };
         for member in members {
             match Entry::from_json(member.json) {
-                Ok(entry) => drop(state.entries.insert(member.key, entry)),
+                Ok(entry) => { state.entries.insert(member.key, entry); }
                 Err(field) => state.damage.push(format!(
                     "damaged entry {} in {place}: {field} has the wrong type; it counts as never run",
                     quote(&member.key),

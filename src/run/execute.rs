@@ -110,7 +110,11 @@ impl<'a> Executor<'a> {
     }
 
     fn start<'b>(&'b self, job: &Job, run: BorrowedFd<'b>) -> io::Result<Running<'b>> {
-        let watch = self.watch.as_ref().ok().filter(|_| job.is_watched);
+        let watch = if job.is_watched {
+            self.watch.as_ref().ok()
+        } else {
+            None
+        };
         let temporary = self.scratch.empty_temporary();
         let mut own_variables = vec![("TMPDIR".into(), temporary.clone().into())];
         if watch.is_some() {
@@ -256,7 +260,7 @@ impl Running<'_> {
             self.watched.as_ref().map(|(listener, _)| listener.as_fd()),
             self.output.as_ref().map(AsFd::as_fd),
             self.signals.map(AsFd::as_fd),
-            Some(self.run).filter(|_| !self.is_interrupted),
+            (!self.is_interrupted).then_some(self.run),
         ];
         let [has_call, has_output, has_signal, has_run_ended] =
             wait_readable(&sources, Some(limit.min(longest)))[..]
@@ -266,7 +270,7 @@ impl Running<'_> {
         if has_output {
             self.read_output();
         }
-        if let Some(signals) = self.signals.filter(|_| has_signal) {
+        if has_signal && let Some(signals) = self.signals {
             signals.acknowledge();
             self.is_interrupted |= signals.stop_request().is_some();
         }

@@ -115,13 +115,10 @@ impl<'a> Files<'a> {
         if changed.is_empty() {
             // An edit and its undo leave the content as it was, but the routine may have seen what lay between.
             changed = after.touched_since(before.started, scope);
-            let last_time = state
-                .last(&routine.name)
-                .map_or(&[][..], |last| &last.changed_during);
             // When it happens in each run, it is the routine that touches them. A watched one cannot.
             if earlier.is_some()
                 && outcome.confined == Some(false)
-                && changed.iter().all(|path| last_time.contains(path))
+                && changed_last_time(routine, state, &changed)
             {
                 changed.clear();
             }
@@ -130,6 +127,13 @@ impl<'a> Files<'a> {
         outcome.changed_during = changed;
         outcome.content = look.digest(scope).map(String::from);
     }
+}
+
+/// Whether each of `paths` also changed during the routine's last run.
+fn changed_last_time(routine: &Routine, state: &State, paths: &[String]) -> bool {
+    state
+        .last(&routine.name)
+        .is_some_and(|last| paths.iter().all(|path| last.changed_during.contains(path)))
 }
 
 fn scopes(routine: &Routine, has_finding: bool, is_unwatched: bool) -> Vec<&Inputs> {

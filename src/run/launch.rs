@@ -123,18 +123,12 @@ pub fn judge(
     removed: &[Variable],
     execution: Execution,
 ) -> Outcome {
-    let folders = [
-        project.root().to_owned(),
-        program::folder(routine, project.root()),
-    ];
-    let is_own_module = |module: &str| {
-        let mut places = folders
-            .iter()
-            .flat_map(|folder| [folder.join(module), folder.join("src").join(module)]);
-        places.any(|place| place.is_dir() || place.with_extension("py").exists())
-    };
     let has_completed = entry.is_some_and(|entry| entry.has_completed);
-    let module = classify::missing_module(&execution.output).filter(|_| !has_completed);
+    let module = if has_completed {
+        None
+    } else {
+        classify::missing_module(&execution.output)
+    };
     let mut removed_variables = Vec::new();
     for (name, _) in removed {
         let name = name.to_string_lossy().into_owned();
@@ -143,8 +137,21 @@ pub fn judge(
         }
     }
     let circumstances = Circumstances {
-        module_may_be_missing: module.is_some_and(|module| !is_own_module(module)),
+        module_may_be_missing: module
+            .is_some_and(|module| !is_own_module(module, routine, project)),
         removed_variables: &removed_variables,
     };
     classify::classify(routine, execution, &circumstances)
+}
+
+/// Whether a Python module of this name is part of the project, and so no missing dependency.
+fn is_own_module(module: &str, routine: &Routine, project: &Project) -> bool {
+    for folder in [project.root(), &program::folder(routine, project.root())] {
+        for place in [folder.join(module), folder.join("src").join(module)] {
+            if place.is_dir() || place.with_extension("py").exists() {
+                return true;
+            }
+        }
+    }
+    false
 }

@@ -79,11 +79,15 @@ impl<'a> Reuse<'a> {
 
     /// Offers a result of our own to other worktrees, and to this one when it comes back to this content.
     pub fn publish(&self, routine: &Routine, outcome: &Outcome) {
-        let content = routine
-            .scope(false)
-            .map_or(Some(NO_FILES), |_| outcome.content.as_deref());
         let is_valid = outcome.status != Status::Skipped && outcome.changed_during.is_empty();
-        if let Some(content) = content.filter(|_| is_valid && outcome.reused_from.is_none())
+        if !is_valid || outcome.reused_from.is_some() {
+            return;
+        }
+        let content = match routine.scope(false) {
+            Some(_) => outcome.content.as_deref(),
+            None => Some(NO_FILES),
+        };
+        if let Some(content) = content
             && let Some(shared) = self.shared(routine)
         {
             shared.publish(routine, content, outcome);

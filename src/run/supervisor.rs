@@ -48,11 +48,12 @@ impl Supervisor {
         host: Host,
     ) -> io::Result<Supervisor> {
         let (ours, theirs) = UnixStream::pair()?;
-        // A program that runs under an emulator cannot start itself.
-        let child = host
-            .is_program()
-            .then(|| start_process(setup, &theirs, lock).ok())
-            .flatten();
+        // A program that runs under an emulator cannot start itself, so it gets a thread, as a library does.
+        let child = if host.is_program() {
+            start_process(setup, &theirs, lock).ok()
+        } else {
+            None
+        };
         let worker = match child {
             Some(child) => {
                 drop(theirs);
