@@ -146,7 +146,7 @@ pub fn wake(call: &Call) -> Result<bool> {
     }
     let mut watch = Watch::new(call.project, recipient, Registry::prompts_of);
     while session.is_waiter(&token) {
-        match watch.look()? {
+        let nap = match watch.look()? {
             Look::Due(batch) => {
                 Stream::Error
                     .write_all(format!("{LABEL}{}\n", batch.text()).as_bytes())
@@ -155,9 +155,13 @@ pub fn wake(call: &Call) -> Result<bool> {
                 let _ = batch.commit();
                 return Ok(true);
             }
-            Look::NotYet(nap) if !wait_hangup(&output, nap) => {}
-            Look::Held(_) if !wait_hangup(&output, NAP) => {}
-            Look::NotYet(_) | Look::Held(_) | Look::NoTask => break,
+            Look::NotYet(nap) => nap,
+            Look::Held(_) => NAP,
+            Look::NoTask => break,
+        };
+        let has_agent_gone = wait_hangup(&output, nap);
+        if has_agent_gone {
+            break;
         }
     }
     Ok(false)
