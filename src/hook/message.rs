@@ -135,50 +135,57 @@ fn findings<'a>(news: &News<'a>) -> Vec<Finding<'a>> {
     findings
 }
 
-/// A block for each finding that fits in `room`. What one does not need of its share goes to the others.
+/// A block for each finding that fits in `room`. The rest are only named.
 fn blocks(findings: &[Finding], program: &str, room: usize) -> String {
+    let (shown, left_out) = findings.split_at(count_that_fit(findings, program, room));
+    let mut referral = String::new();
+    if !left_out.is_empty() {
+        let names: Vec<_> = left_out.iter().map(|finding| finding.row.name()).collect();
+        let names = name_list(&names, NAME_LIST_BYTES);
+        referral = format!("\nNot shown: {names}. See `{program} status NAME`.\n");
+    }
     let mut frames = Vec::new();
-    let mut used = 0;
-    for finding in findings {
-        used += finding.least_bytes(program);
-        let is_last = frames.len() + 1 == findings.len();
-        let reserved = if is_last { 0 } else { referral_bytes(program) };
-        if used + reserved > room {
-            break;
-        }
-        frames.push(frame(finding, program));
+    let mut used = referral.len();
+    for finding in shown {
+        let (top, bottom) = frame(finding, program);
+        used += top.len() + bottom.len();
+        frames.push((top, bottom));
     }
-    let others: Vec<_> = findings[frames.len()..]
-        .iter()
-        .map(|finding| finding.row.name())
-        .collect();
-    let naming = match others[..] {
-        [] => String::new(),
-        _ => format!(
-            "\nNot shown: {}. See `{program} status NAME`.\n",
-            name_list(&others, NAME_LIST_BYTES)
-        ),
-    };
-    let frame_bytes: usize = frames
-        .iter()
-        .map(|(top, bottom)| top.len() + bottom.len())
-        .sum();
-    let mut free = room.saturating_sub(frame_bytes + naming.len());
-    let shown = &findings[..frames.len()];
-    let lengths: Vec<_> = shown
-        .iter()
-        .map(|finding| finding.outcome.excerpt().len())
-        .collect();
-    let mut quotes = vec![String::new(); frames.len()];
-    for (done, index) in sort::smallest_first(&lengths).into_iter().enumerate() {
-        quotes[index] = quoted(findings[index].outcome, free / (frames.len() - done));
-        free -= quotes[index].len();
-    }
+    let quotes = quotes_sharing(shown, room.saturating_sub(used));
     let mut text = String::new();
     for ((top, bottom), quote) in frames.iter().zip(&quotes) {
         text.extend([top.as_str(), quote, bottom]);
     }
-    text + &naming
+    text + &referral
+}
+
+/// How many of the first findings fit in `room` with their shortest excerpts, beside a line that names the rest.
+fn count_that_fit(findings: &[Finding], program: &str, room: usize) -> usize {
+    let mut used = 0;
+    for (index, finding) in findings.iter().enumerate() {
+        used += finding.least_bytes(program);
+        let is_last = index + 1 == findings.len();
+        let reserved = if is_last { 0 } else { referral_bytes(program) };
+        if used + reserved > room {
+            return index;
+        }
+    }
+    findings.len()
+}
+
+/// Each finding's quoted excerpt. The shortest goes first, so that what it leaves of its share goes to the others.
+fn quotes_sharing(findings: &[Finding], mut room: usize) -> Vec<String> {
+    let lengths: Vec<_> = findings
+        .iter()
+        .map(|finding| finding.outcome.excerpt().len())
+        .collect();
+    let mut quotes = vec![String::new(); findings.len()];
+    for (done, index) in sort::smallest_first(&lengths).into_iter().enumerate() {
+        let share = room / (findings.len() - done);
+        quotes[index] = quoted(findings[index].outcome, share);
+        room -= quotes[index].len();
+    }
+    quotes
 }
 
 /// The lines above and below a finding's excerpt.
@@ -242,9 +249,13 @@ fn notices(news: &News, program: &str, room: usize) -> Vec<String> {
     let mut fitting = 0;
     for line in &all {
         used += line.len() + "routines: \n".len();
-        fitting += usize::from(used <= room);
+        if used > room {
+            break;
+        }
+        fitting += 1;
     }
-    let others = all.split_off(fitting).len();
+    let others = all.len() - fitting;
+    all.truncate(fitting);
     if others > 0 {
         all.push(format!(
             "Problems and skips not shown: {others}. See `{program} doctor` and `status`."
