@@ -76,17 +76,15 @@ fn annotation(level: &str, name: &str, outcome: &Outcome) -> String {
 
 /// `text` with a space inside whatever the runner would take as a command: `::` first on a line, or `##[` anywhere.
 pub fn defuse(text: &str) -> String {
-    let line = |line: &str| {
+    let mut defused = String::new();
+    for line in text.split_inclusive('\n') {
         if line.trim_start().starts_with("::") {
-            line.replacen("::", ": :", 1)
+            defused += &line.replacen("::", ": :", 1);
         } else {
-            line.into()
+            defused += line;
         }
-    };
-    text.split_inclusive('\n')
-        .map(line)
-        .collect::<String>()
-        .replace("##[", "## [")
+    }
+    defused.replace("##[", "## [")
 }
 
 /// The file whose text goes on the job's page, if there is one.

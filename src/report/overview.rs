@@ -186,11 +186,11 @@ impl<'a> Row<'a> {
         if self.is_outdated() {
             parts.push("outdated".into());
         }
-        parts.extend(
-            self.last()
-                .map(|last| last.note.clone())
-                .filter(|note| !note.is_empty()),
-        );
+        if let Some(last) = self.last()
+            && !last.note.is_empty()
+        {
+            parts.push(last.note.clone());
+        }
         if let Some(finding) = self.unresolved() {
             parts.push(format!(
                 "the {} of {} is unresolved",
@@ -198,22 +198,20 @@ impl<'a> Row<'a> {
                 finding.started_text()
             ));
         }
-        parts.extend(
-            self.flips()
-                .map(|flips| format!("flaky: flipped {flips} times")),
-        );
-        if let Some(snooze) = &self.snooze {
-            let reason = snooze
-                .reason
-                .as_ref()
-                .map(|reason| format!(" ({reason})"))
-                .unwrap_or_default();
-            parts.push(format!("snoozed until {}{reason}", snooze.until));
+        if let Some(flips) = self.flips() {
+            parts.push(format!("flaky: flipped {flips} times"));
         }
-        parts.extend(
-            self.last()
-                .and_then(|last| Some(format!("reused from {}", last.reused_from.as_ref()?))),
-        );
+        if let Some(snooze) = &self.snooze {
+            parts.push(match &snooze.reason {
+                Some(reason) => format!("snoozed until {} ({reason})", snooze.until),
+                None => format!("snoozed until {}", snooze.until),
+            });
+        }
+        if let Some(last) = self.last()
+            && let Some(worktree) = &last.reused_from
+        {
+            parts.push(format!("reused from {worktree}"));
+        }
         parts.join("; ")
     }
 }
