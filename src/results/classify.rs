@@ -52,20 +52,12 @@ pub fn classify(routine: &Routine, execution: Execution, circumstances: &Circums
     if matches!(outcome.status, Status::Timeout | Status::Ok) {
         outcome.failure.identity = Identity::default();
     }
-    let mut own_lines = Vec::new();
+    let mut would_change = &[][..];
     if let Some(writes) = &execution.writes {
         note_writes(&mut outcome, writes);
-        own_lines.extend(
-            writes
-                .would_change
-                .iter()
-                .map(|path| format!("would change {path}")),
-        );
+        would_change = &writes.would_change;
     }
-    if own_lines.is_empty() && outcome.failure.identity == Identity::default() {
-        own_lines.push(outcome.note.clone());
-    }
-    outcome.failure.identity = std::mem::take(&mut outcome.failure.identity).with_lines(&own_lines);
+    complete_identity(&mut outcome, would_change);
     if !outcome.status.needs_a_look() {
         outcome.failure = Default::default();
     }
@@ -75,6 +67,19 @@ pub fn classify(routine: &Routine, execution: Execution, circumstances: &Circums
         Leftovers::Survived => outcome.add_note("left processes running that could not be stopped"),
     }
     outcome
+}
+
+/// Adds what tells this failure from others beside its output: the files that it would change or, failing all else, its note.
+fn complete_identity(outcome: &mut Outcome, would_change: &[String]) {
+    let identity = std::mem::take(&mut outcome.failure.identity);
+    let mut lines = Vec::new();
+    for path in would_change {
+        lines.push(format!("would change {path}"));
+    }
+    if lines.is_empty() && identity == Identity::default() {
+        lines.push(outcome.note.clone());
+    }
+    outcome.failure.identity = identity.with_lines(&lines);
 }
 
 fn by_exit_code(
@@ -164,7 +169,10 @@ fn missing_program(output: &str) -> Option<&str> {
 
 /// The top-level Python module that the last line of `output` says is missing.
 pub fn missing_module(output: &str) -> Option<&str> {
-    let line = Some(last_line(output)).filter(|line| !reports_a_test(line))?;
+    let line = last_line(output);
+    if reports_a_test(line) {
+        return None;
+    }
     let (_, name) = line.split_once(": No module named ")?;
     let mut words = name
         .trim_start_matches('\'')
