@@ -8,7 +8,7 @@ use crate::text;
 
 /// How much of a line is judged.
 const JUDGED_BYTES: usize = 400;
-const PASS_MARKS: &str = "✓✔√✅○↓↩";
+pub const PASS_MARKS: &str = "✓✔√✅○↓↩";
 const FAIL_MARKS: &str = "✗✘✖×✕❌●⨯";
 const WARNING_MARKS: &str = "⚠‼";
 const BARS: &str = "|│";
@@ -108,9 +108,16 @@ fn by_words(line: &str, first: &str, signs: &Signs) -> Kind {
         Kind::Value
     } else if signs.has_path && signs.words == 1 {
         Kind::Path
+    } else if is_step(line, first) {
+        Kind::Progress
     } else {
         Kind::Plain
     }
+}
+
+/// As in `reading... [ 40%] cart`. Only asked of a line that shows no sign of trouble.
+fn is_step(line: &str, first: &str) -> bool {
+    (line.contains("... [") && line.contains("%]")) || is_among(first, "updating Updating")
 }
 
 /// What a symbol says that comes before the first word, or right after a position.

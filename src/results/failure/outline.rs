@@ -56,6 +56,7 @@ pub fn read<'a>(texts: impl Iterator<Item = &'a str>, root: &str) -> Vec<Line<'a
     mark_titles(&mut lines);
     sections::mark(&mut lines);
     mark_pending(&mut lines);
+    mark_skipped(&mut lines);
     mute_asides(&mut lines);
     mark_siblings(&mut lines);
     find_headings(&mut lines);
@@ -224,6 +225,22 @@ fn mark_pending(lines: &mut [Line]) {
             }
         } else if line.kind != Kind::Blank && line.indent() == 0 {
             is_pending = first == "Pending:";
+        }
+    }
+}
+
+/// In a list of ticked tests, a dash in the place of the tick marks one that was skipped.
+fn mark_skipped(lines: &mut [Line]) {
+    for at in 1..lines.len() {
+        for (dashed, ticked) in [(at - 1, at), (at, at - 1)] {
+            let indent = lines[dashed].indent();
+            if indent > 0
+                && lines[dashed].text[indent..].starts_with("-  ")
+                && lines[ticked].indent() == indent
+                && opens_with(&lines[ticked].text[indent..], kind::PASS_MARKS)
+            {
+                lines[dashed].kind = Kind::Pass;
+            }
         }
     }
 }

@@ -54,7 +54,8 @@ pub fn best_first(lines: &[Line], joined: &[bool]) -> Vec<Choice> {
         let follows_report = heads
             .iter()
             .any(|heads| heads.first().is_some_and(|&first| first < at));
-        if is_stray && follows_report && strays < MOST_STRAYS && !words::is_in_library(line.text) {
+        let is_detail = (is_stray && follows_report) || falls_short(line);
+        if is_detail && strays < MOST_STRAYS && !words::is_in_library(line.text) {
             costs.offer(at, old + STRAY + 2 * strays, false);
             strays += 1;
         }
@@ -183,6 +184,14 @@ impl Costs<'_> {
             );
         }
     }
+}
+
+/// Whether `line` is a file's row in a table, with a share below 100%.
+fn falls_short(line: &Line) -> bool {
+    if line.kind != Kind::Plain || !line.text.contains('%') || line.text.contains("100%") {
+        return false;
+    }
+    matches!(words::split(line.text)[..], [file, count, ..] if words::is_path(file) && words::is_number(count))
 }
 
 /// Marks `hash` as seen, and tells whether it was not yet. A collision only moves a line further back.

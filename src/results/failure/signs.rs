@@ -96,6 +96,8 @@ impl Signs {
         self.has_exception |= class == Some(Sign::Error);
         let sign = match word.text {
             "ASSERT" => Some(Sign::Error),
+            // Migrations echo their SQL.
+            "NOT" if is_among(bare(word.after), "null exists") => None,
             _ => class.or_else(|| words::sign(word.lower)),
         };
         if is_first {

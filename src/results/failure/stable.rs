@@ -14,7 +14,8 @@ const LABELS: &str = "line lines col column row pid process thread goroutine see
 const CALENDAR: &str =
     "mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec";
 /// What comes right before such a number within a token.
-const PREFIXES: &str = "localhost: 127.0.0.1: ::1: pid= seed= port= line= line: thread- [gw #l ==";
+const PREFIXES: &str =
+    "localhost: 127.0.0.1: ::1: pid= seed= port= line= line: thread- [gw #l == \"elapsed\":";
 
 /// A hash of `line` under `heading`, the file that it speaks of. It is stored, so a change makes old failures new once.
 pub fn hash(heading: &str, line: &str, root: &str) -> u64 {
@@ -45,7 +46,13 @@ fn stable(line: &str, root: &str) -> String {
         "" | "/" => line.to_ascii_lowercase(),
         _ => line.replace(root, "").to_ascii_lowercase(),
     };
-    let texts = words::split(&line);
+    let line = if line.starts_with("{\"") {
+        without_record_times(&line)
+    } else {
+        line
+    };
+    let mut texts = words::split(&line);
+    drop_environment(&mut texts);
     let mut is_comparison = kind::is_changed(line.trim_start());
     // Numbers before the first word are ordinals or positions. A line with no word is a value.
     let first_word = texts.iter().position(|text| words::has_letter(text));
@@ -76,6 +83,35 @@ fn stable(line: &str, root: &str) -> String {
         }
     }
     kept + &line[text::head(&line, words::SPLIT_BYTES).len()..]
+}
+
+/// An echoed command's environment, as in `$ SEED=7 sh cart.sh`, may have random values in any order.
+fn drop_environment(texts: &mut Vec<&str>) {
+    while let ["$" | ">>>", setting, _, ..] = texts[..]
+        && setting.contains('=')
+    {
+        texts.remove(1);
+    }
+}
+
+/// A line of JSON has no spaces to set its timestamps apart, nor a duration that ends a quoted line.
+fn without_record_times(record: &str) -> String {
+    let mut kept = String::new();
+    for part in record.split('"') {
+        let is_timestamp = starts_with_date(part) && part.contains(':') && !part.contains(' ');
+        if !is_timestamp {
+            kept.push_str(part.strip_suffix("\\n").unwrap_or(part));
+        }
+        kept.push_str(if part.contains(' ') { " \"" } else { "\"" });
+    }
+    kept
+}
+
+fn starts_with_date(text: &str) -> bool {
+    matches!(
+        text.as_bytes(),
+        [b'1' | b'2', _, _, _, b'-' | b'/', _, _, b'-' | b'/', ..]
+    )
 }
 
 /// Text between spaces, and its neighbours, in lower case.
@@ -111,13 +147,9 @@ impl Token<'_> {
         let Some(rest) = self.after_number() else {
             return is_calendar(self.word);
         };
-        let is_date = matches!(
-            self.word.as_bytes(),
-            [b'1' | b'2', _, _, _, b'-' | b'/', _, _, b'-' | b'/', ..]
-        );
         let is_clock =
             opens_with(rest, ":") && ends_in(rest, DIGITS) && !opens_with(self.text, "{\"");
-        is_date || is_clock || is_calendar(bare(self.before))
+        starts_with_date(self.word) || is_clock || is_calendar(bare(self.before))
     }
 
     /// `1.5s`, `1m30s`, either half of `12 ms`, and `[ 40%]`.

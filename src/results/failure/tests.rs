@@ -119,9 +119,42 @@ fn lines_are_judged_by_labels_and_not_by_names() {
         ("src/cart.js", Path),
         ("> 12 | throw error;", Source),
         ("Compiling cart v1.0.0", Progress),
+        ("reading sources... [ 11%] basket", Progress),
+        ("reading sources... [ 11%] basket is missing", Trouble),
+        ("updating environment: 27 added", Progress),
+        ("updating cart: permission denied", Trouble),
+        ("CREATE TABLE IF NOT EXISTS cart (id INT NOT NULL);", Plain),
+        ("logo NOT FOUND", Trouble),
     ] {
         assert_eq!(kind::of(line), expected, "{line}");
     }
+}
+
+#[test]
+fn a_long_table_is_told_by_the_rows_that_fall_short() {
+    let mut output = String::from("shop/cart.py   3   2   33%   2-3\n");
+    for number in 0..40 {
+        output += &format!("shop/{}.py   1   0   100%\n", name(number));
+    }
+    output += "Coverage failure: total of 93 is less than fail-under=100\n";
+    assert!(after(None, &output).excerpt.starts_with("shop/cart.py"));
+}
+
+#[test]
+fn an_echoed_command_counts_without_its_environment() {
+    assert!(!is_new("$ A=1 B=2 sh cart.sh", "$ B=7 A=1 sh cart.sh"));
+    assert!(is_new("$ A=1 sh cart.sh", "$ A=1 sh refund.sh"));
+}
+
+#[test]
+fn a_line_of_json_counts_without_its_times() {
+    let record = |second: u8, total: u32| {
+        format!(
+            r#"{{"at":"2026-01-31T12:30:0{second}Z","total":{total},"text":"FAIL: cart (0.{second}s)\n"}}"#
+        )
+    };
+    assert!(!is_new(&record(1, 900), &record(2, 900)));
+    assert!(is_new(&record(1, 900), &record(1, 1100)));
 }
 
 #[test]
