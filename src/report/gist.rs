@@ -23,6 +23,12 @@ pub fn gist(finding: &Outcome, bytes: usize) -> String {
     best.truncate(TELLING_LINES);
     // The best line may only name a file or a test, so the next one comes too.
     let mut lines: Vec<_> = best.iter().take(2).copied().collect();
+    // That one may only announce a comparison, or give one side of it.
+    if let [_, second, third, ..] = best[..]
+        && (second.ends_with(':') || (is_side(second) && is_side(third)))
+    {
+        lines.push(third);
+    }
     // A script tends to end with its conclusion.
     let last = last_line(&finding.output);
     if best.contains(&last) && !lines.contains(&last) {
@@ -36,10 +42,31 @@ pub fn gist(finding: &Outcome, bytes: usize) -> String {
 
 /// Whether `line` says more than `first` does. Test runners name a failed test several times before they say why.
 fn adds_to(first: &str, line: &str) -> bool {
-    let is_new = |word: &str| !first.contains(word.trim_end_matches(':'));
+    let is_new = |word: &str| word != "Error:" && !first.contains(word.trim_end_matches(':'));
     // Python gives the error after its frames.
     let is_traceback = line.starts_with("Traceback (") || line.starts_with("File \"");
-    line.split_whitespace().any(is_new) && !is_traceback
+    let is_frame = line.starts_with("at ") || line.starts_with("at: ");
+    let is_banner = line.starts_with("⎯⎯") || line.starts_with("──") || line.starts_with("===");
+    let is_aside = is_traceback || is_frame || is_banner || is_bookkeeping(line);
+    line.split_whitespace().any(is_new) && !is_aside
+}
+
+/// Whether `line` is a field of a report, such as `duration_ms: 2.3`, that says nothing of what went wrong.
+fn is_bookkeeping(line: &str) -> bool {
+    let name = line.split_once(": ").map_or("", |(name, _)| name);
+    matches!(
+        name,
+        "duration_ms" | "duration" | "location" | "operator" | "severity" | "stack" | "type"
+    )
+}
+
+/// Whether `line` is one side of a comparison, such as `expected: 900`.
+fn is_side(line: &str) -> bool {
+    let name = line.split_once(':').map_or("", |(name, _)| name);
+    matches!(
+        name,
+        "expected" | "Expected" | "actual" | "Actual" | "Received"
+    )
 }
 
 fn joined(lines: &[&str]) -> String {
@@ -59,6 +86,37 @@ fn clip(line: &str, bytes: usize) -> String {
 mod tests {
     use super::*;
     use crate::results::failure::Failure;
+
+    #[test]
+    fn real_test_runners_gists_name_the_error() {
+        for (case, expected) in [
+            (
+                "vitest",
+                "× total applies the discount 11ms | → expected 1100 to be 900 // Object.is equality",
+            ),
+            (
+                "node-test",
+                "not ok 12 - total applies the discount | Expected values to be strictly equal: | 1100 !== 900",
+            ),
+            (
+                "tape",
+                "not ok 7 should be strictly equal | expected: 900 | actual: 1100",
+            ),
+            (
+                "playwright",
+                "✘ 8 tests/cart.spec.js:9:1 › applies the discount (119ms) | Error: expect(received).toBe(expected) // Object.is equality",
+            ),
+        ] {
+            let cases = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/failures");
+            let output = std::fs::read_to_string(format!("{cases}/{case}/first.txt")).unwrap();
+            let finding = Outcome {
+                failure: Failure::of_output(&output),
+                output,
+                ..Outcome::default()
+            };
+            assert_eq!(gist(&finding, 160), expected);
+        }
+    }
 
     #[test]
     fn gists() {
