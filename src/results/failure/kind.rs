@@ -83,6 +83,8 @@ fn by_words(line: &str, first: &str, signs: &Signs) -> Kind {
     let is_complaint = signs.has_trouble && is_program && signs.first.is_none();
     // As in `no such key at cart.pl line 7`. After `#`, a position only says where a step is defined.
     let is_located_sentence = signs.after_position.is_some() && !line.contains(" # ");
+    // As in `loading config: permission denied`.
+    let is_stopped_step = signs.has_trouble && line.contains(": ");
     let is_note = signs.label == Some(Sign::Note) && !signs.has_error_label;
     let is_warning = signs.label == Some(Sign::Warning);
     if signs.has_pass_label && !signs.has_error_label && !is_entry && !signs.has_value {
@@ -94,7 +96,7 @@ fn by_words(line: &str, first: &str, signs: &Signs) -> Kind {
         Kind::Warning
     } else if is_note {
         Kind::Note
-    } else if signs.first == Some(Sign::Progress) && !is_failure {
+    } else if signs.first == Some(Sign::Progress) && !is_failure && !is_stopped_step {
         Kind::Progress
     } else if is_failure && !is_specific(first, signs) && is_verdict(line, signs) {
         Kind::Verdict

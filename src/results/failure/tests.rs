@@ -111,6 +111,8 @@ fn lines_are_judged_by_labels_and_not_by_names() {
         ("data/mug.json is not valid", Trouble),
         ("cart.py:7: no errors", Error),
         ("the page is missing", Trouble),
+        ("loading config: permission denied", Trouble),
+        ("loading the missing pages", Progress),
         ("make: *** [Makefile:3: lint] Error 1", Verdict),
         ("✖ 3 problems", Total),
         ("Failed 1/29 subtests", Total),
