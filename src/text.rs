@@ -185,6 +185,16 @@ pub fn name_list(names: &[impl AsRef<str>], bytes: usize) -> String {
     list
 }
 
+/// Whether `word` is in `list`, whose words are set apart by white space.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == word)
+}
+
+pub fn is_among_any_case(word: &str, list: &[impl AsRef<str>]) -> bool {
+    list.iter()
+        .any(|listed| listed.as_ref().eq_ignore_ascii_case(word))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

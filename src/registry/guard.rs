@@ -2,6 +2,7 @@
 
 use crate::json::quote;
 use crate::python_tool;
+use crate::text::is_among_any_case;
 
 const OUTWARD: &[&str] = &[
     "push", "upload", "post", "comment", "submit", "deploy", "approve", "launch", "release", "add",
@@ -53,15 +54,16 @@ impl Policy {
             Some((flag, _value)) if flag.starts_with('-') => flag,
             _ => word,
         };
-        let is_listed_in = |list: &[String]| is_among(name, list) || is_among(word, list);
+        let is_listed_in =
+            |list: &[String]| is_among_any_case(name, list) || is_among_any_case(word, list);
         if is_listed_in(&self.deny) {
             let word = quote(word);
             return Some(format!(
                 "{word} is an outward action by policy.deny; routines only check"
             ));
         }
-        let is_outward = is_among(name, OUTWARD)
-            || is_among(name, OUTWARD_FLAGS)
+        let is_outward = is_among_any_case(name, OUTWARD)
+            || is_among_any_case(name, OUTWARD_FLAGS)
             || python_tool::is_outward(command, name);
         if is_outward && !is_listed_in(harmless) {
             let fix = "if it is harmless here, list it in \"allow_words\"";
@@ -71,11 +73,6 @@ impl Policy {
         }
         None
     }
-}
-
-fn is_among(word: &str, list: &[impl AsRef<str>]) -> bool {
-    list.iter()
-        .any(|listed| listed.as_ref().eq_ignore_ascii_case(word))
 }
 
 /// A word of `prefix` that ends in `*` matches any ending.

@@ -4,6 +4,7 @@
 //! is bounded or moves forward only, which keeps the whole linear.
 
 use super::secret_names::is_secret_name;
+use crate::text::is_among_any_case;
 use crate::text::{head, tail};
 use std::ops::Range;
 
@@ -89,10 +90,6 @@ fn ends_word(character: char) -> bool {
 
 fn is_name_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || "_-".contains(character)
-}
-
-fn is_among(word: &str, list: &[&str]) -> bool {
-    list.iter().any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
 /// `postgres://app:SECRET@db`, `redis://SECRET@cache` or `https://SECRET@host`. `at` is the offset of `://`.
@@ -203,12 +200,13 @@ impl Signs {
             has_semicolon_list: false,
         };
         for setting in settings(line) {
-            let names_user = is_among(setting.key, USER_KEYS) && !setting.has_space_after_key;
-            if names_user || is_among(setting.key, ADDRESS_KEYS) {
+            let names_user =
+                is_among_any_case(setting.key, USER_KEYS) && !setting.has_space_after_key;
+            if names_user || is_among_any_case(setting.key, ADDRESS_KEYS) {
                 signs.is_connection_string = true;
                 let mut before = setting.before;
                 // The first word of `Data Source`, `Initial Catalog` or `User ID`.
-                if is_among(setting.key, &["source", "catalog", "id"]) {
+                if is_among_any_case(setting.key, &["source", "catalog", "id"]) {
                     before = before.trim_end().trim_end_matches(char::is_alphabetic);
                 }
                 signs.has_semicolon_list |= before.trim_end().ends_with(';');
@@ -230,7 +228,7 @@ fn in_settings(line: &str, source: Source) -> Vec<Range<usize>> {
             continue;
         }
         let mut secret = None;
-        if is_among(setting.key, PASSWORD_KEYS) {
+        if is_among_any_case(setting.key, PASSWORD_KEYS) {
             let signs = signs.get_or_insert_with(|| Signs::of(line, source));
             secret = separator(&setting, signs)
                 .map(|separator| value(line, setting.value_start, separator));

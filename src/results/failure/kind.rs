@@ -3,8 +3,9 @@
 //! The rules are tried in order, and the first that fits decides.
 
 use super::signs::Signs;
-use super::words::{self, Sign, bare, ends_in, has_any, is_among, is_number, opens_with};
+use super::words::{self, Sign, bare, ends_in, has_any, is_number, opens_with};
 use crate::text;
+use crate::text::is_among;
 
 /// How much of a line is judged.
 const JUDGED_BYTES: usize = 400;

@@ -2,7 +2,8 @@
 //!
 //! A word such as "error" counts where it stands as a label, and not inside a name, a path or a test's title.
 
-use super::words::{self, Sign, bare, ends_in, is_among, is_number, opens_with};
+use super::words::{self, Sign, bare, ends_in, is_number, opens_with};
+use crate::text::is_among;
 use std::ops::Range;
 
 #[derive(Default)]

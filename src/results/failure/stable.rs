@@ -3,8 +3,9 @@
 //! A number is taken for a value, and so counts, unless its shape or its neighbours show it to be something else.
 
 use super::kind;
-use super::words::{self, DIGITS, Sign, bare, ends_in, is_among, is_number, opens_with};
+use super::words::{self, DIGITS, Sign, bare, ends_in, is_number, opens_with};
 use crate::text;
+use crate::text::is_among;
 
 pub const HASH_BITS: u32 = 39;
 

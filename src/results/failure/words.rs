@@ -3,6 +3,7 @@
 //! A word belongs here only if unrelated tools use it alike.
 
 use crate::text;
+use crate::text::is_among;
 
 /// How much of a line is split, since its tokens take eight times its memory.
 pub const SPLIT_BYTES: usize = 16 << 10;
@@ -66,12 +67,6 @@ pub fn is_unit(word: &str) -> bool {
     const UNITS: &str =
         "m n u µ μ h sec second millisecond msec min minute kb mb gb kib mib gib wallclock";
     word == "s" || is_among(word.strip_suffix('s').unwrap_or(word), UNITS)
-}
-
-/// Whether `word` is in `list`, which has spaces between its words.
-pub fn is_among(word: &str, list: &str) -> bool {
-    let mut entries = list.as_bytes().split(|&byte| byte == b' ');
-    entries.any(|entry| entry == word.as_bytes())
 }
 
 /// Whether `text` contains one of `phrases`, which have `|` between them.

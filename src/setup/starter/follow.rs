@@ -5,9 +5,10 @@
 use super::folder::Folder;
 use super::hazards::{self, Hazard, has_any};
 use super::projects::{Kind, Project};
-use super::shell::{self, base_name, is_among};
+use super::shell::{self, base_name};
 use super::tasks;
 use crate::text::head;
+use crate::text::is_among;
 
 /// Past this many commands and tasks, the rest is unknown. That also ends every cycle.
 const MAX_STEPS: usize = 500;

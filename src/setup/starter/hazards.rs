@@ -2,7 +2,8 @@
 //!
 //! The tables cannot be complete, so only a program that they list is taken to do nothing but check.
 
-use super::shell::{base_name, is_among};
+use super::shell::base_name;
+use crate::text::is_among;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Hazard {

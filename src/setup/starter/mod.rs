@@ -13,6 +13,7 @@ mod tools;
 
 use crate::json::{Json, object};
 use crate::text::head;
+use crate::text::is_among;
 use choose::Check;
 use folder::Folder;
 use projects::{Kind, Project};
@@ -131,10 +132,7 @@ fn routine(name: &str, check: &Check, projects: &[Project]) -> Json {
     managers.extend(check.trail.uses_uv.then_some("uv"));
     let mut env = object! {};
     for (users, variable, value) in VARIABLES {
-        if managers
-            .iter()
-            .any(|manager| shell::is_among(manager, users))
-        {
+        if managers.iter().any(|manager| is_among(manager, users)) {
             env = env.with(variable, value);
         }
     }

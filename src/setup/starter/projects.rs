@@ -3,7 +3,7 @@
 //! Only the team's own code counts: no fixtures, examples, vendored code, submodules or what git ignores.
 
 use super::folder::Folder;
-use super::shell::is_among;
+use crate::text::is_among;
 use std::path::Path;
 
 const MAX_DEPTH: usize = 3;

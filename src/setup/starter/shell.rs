@@ -1,5 +1,7 @@
 //! Splits shell text into commands and words, well enough to see what it runs. Nothing is expanded.
 
+use crate::text::is_among;
+
 /// Words that only lead up to the program that does the work.
 const LEADERS: &str = "if then elif else while do ! { } env exec time command xargs shell cross-env nyc c8 \
     python python3 $PYTHON";
@@ -7,11 +9,6 @@ const LEADERS: &str = "if then elif else while do ! { } env exec time command xa
 const ENVIRONMENTS: &str = "uv poetry pdm pipenv coverage";
 /// Flags of either whose value is the next word.
 const FLAGS_WITH_VALUE: &str = "--group --extra --python -p --reporter --source -W -X";
-
-/// Whether `word` is in `list`, which spaces part.
-pub fn is_among(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
-}
 
 pub fn words(text: &str) -> Vec<String> {
     text.split_ascii_whitespace().map(String::from).collect()

@@ -5,7 +5,8 @@
 
 use super::folder::Folder;
 use super::projects::{JUSTFILES, Kind, MAKEFILES};
-use super::shell::{self, is_among, words};
+use super::shell::{self, words};
+use crate::text::is_among;
 
 /// How deep variables may refer to each other.
 const MAX_EXPANSIONS: usize = 5;

@@ -7,9 +7,10 @@ use super::Purpose::{self, Format, Lint, Test, Types};
 use super::folder::Folder;
 use super::hazards;
 use super::projects::{self, JUSTFILES, Kind, MAKEFILES, PYTHON_FILES, Project};
-use super::shell::{self, is_among, words};
+use super::shell::{self, words};
 use crate::registry::guard::Policy;
 use crate::registry::program;
+use crate::text::is_among;
 
 pub struct Tool {
     kind: Kind,
