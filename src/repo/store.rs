@@ -9,7 +9,7 @@ use super::folder::is_folder;
 use super::tracked::Tracked;
 use super::{git, owner, undo};
 use crate::error::Result;
-use crate::sys::files;
+use crate::sys::files::{self, is_real_folder};
 use crate::text;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -229,10 +229,6 @@ impl Store {
 
 fn is_absent(path: &Path) -> bool {
     path.symlink_metadata().is_err()
-}
-
-fn is_real_folder(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|about| about.is_dir())
 }
 
 /// Whether `work/routines/` exists and is ours. With tracked files and no state beside them, it is the project's own.

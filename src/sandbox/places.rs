@@ -4,6 +4,7 @@ use super::policy::Area;
 use crate::repo::git;
 use crate::sort;
 use crate::sys;
+use crate::sys::files::is_real_folder;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -239,7 +240,7 @@ pub fn make_folders(root: &Path, folders: &[String]) {
         for part in Path::new(folder).components() {
             path.push(part);
             let _ = fs::create_dir(&path);
-            if !path.symlink_metadata().is_ok_and(|about| about.is_dir()) {
+            if !is_real_folder(&path) {
                 break;
             }
         }

@@ -7,6 +7,7 @@ use super::policy::{self, Action, Area, Occupant, Verdict};
 use crate::repo::ignores::Ignores;
 use crate::results::execution::WriteReport;
 use crate::sort;
+use crate::sys::files::is_real_folder;
 use crate::sys::watch::{Answer, OpenFlags, Pending, SystemCall};
 use std::collections::HashSet;
 use std::fs;
@@ -169,7 +170,7 @@ impl<'a> Writes<'a> {
     }
 
     fn unlink(&mut self, path: &Path) -> Answer {
-        if self.area(path) == Area::Free || is_folder(path) {
+        if self.area(path) == Area::Free || is_real_folder(path) {
             return Answer::Proceed;
         }
         if self.judge(Action::Remove, path) != Verdict::Allow {
@@ -182,7 +183,7 @@ impl<'a> Writes<'a> {
     /// An empty folder holds no work, but git knows no repository without `refs` and `objects`.
     fn remove_folder(&mut self, path: &Path) -> Answer {
         let is_reserved = self.places.area(path, &[]) == Area::Reserved;
-        if is_reserved && is_folder(path) && !is_born_since(path, self.started) {
+        if is_reserved && is_real_folder(path) && !is_born_since(path, self.started) {
             self.note_refusal(path);
             return Answer::denied();
         }
@@ -357,10 +358,6 @@ impl<'a> Writes<'a> {
             (true, false) => Occupant::Ignored,
         }
     }
-}
-
-fn is_folder(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|about| about.is_dir())
 }
 
 /// Everything but folders at or below `top`.

@@ -19,6 +19,11 @@ pub fn private() -> OpenOptions {
     options
 }
 
+/// Whether `path` is a folder, and not a symlink to one.
+pub fn is_real_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|about| about.is_dir())
+}
+
 /// Makes a folder that only its owner can enter.
 pub fn make_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().mode(0o700).create(path)
@@ -137,7 +142,7 @@ fn is_unsupported(error: &io::Error) -> bool {
 ///
 /// Each subfolder is first moved up to the top, so that paths stay short however deep the tree is.
 pub fn remove_tree(top: &Path) {
-    if !top.symlink_metadata().is_ok_and(|about| about.is_dir()) {
+    if !is_real_folder(top) {
         let _ = fs::remove_file(top);
         return;
     }
