@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::repo::Project;
 use crate::repo::holds::Hold;
 use crate::report::overview::{Overview, Row};
-use crate::text::{self, name_list};
+use crate::text::name_list;
 use crate::time::Time;
 use std::time::Duration;
 
@@ -148,7 +148,7 @@ impl Situation<'_> {
     fn decide(&self, before: &Memory) -> Answer {
         let call = self.call;
         let rows = self.overview.map_or(&[][..], |overview| &overview.rows);
-        let worktree = text::fingerprint([&*call.project.root().to_string_lossy()]);
+        let worktree = call.worktree_id();
         let mut models_problems = self.problems.clone();
         models_problems.extend(unfinished_gates(rows, before));
         models_problems.extend(rows.iter().filter_map(self_changing_notice));

@@ -22,6 +22,7 @@ use crate::repo::{Project, holds};
 use crate::sandbox::variables::ROUTINE_NAME;
 use crate::sys::process;
 use crate::sys::streams::Stream;
+use crate::text;
 use memory::Session;
 use std::env;
 use std::io::Write;
@@ -118,6 +119,11 @@ impl Hook<'_> {
 impl Call<'_> {
     fn session(&self) -> Session<'_> {
         Session::new(self.home, self.agent.name, self.payload.session())
+    }
+
+    /// What the session's memory calls the worktree that the agent is in.
+    fn worktree_id(&self) -> String {
+        text::fingerprint([&*self.project.root().to_string_lossy()])
     }
 
     /// What the agent types to start this program.

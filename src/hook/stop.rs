@@ -48,7 +48,7 @@ struct Answer {
 pub fn answer(call: &Call, wait: Option<Duration>) -> Result<()> {
     let deadline = Instant::now() + wait.unwrap_or(GATE_PATIENCE);
     let now = Time::now()?;
-    let worktree = text::fingerprint([&*call.project.root().to_string_lossy()]);
+    let worktree = call.worktree_id();
     let remembered = call.session().peek();
     let mut turn = remembered.turn.clone();
 
