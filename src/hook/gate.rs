@@ -115,8 +115,7 @@ mod tests {
     use super::*;
     use crate::registry::Routine;
     use crate::results::entry::Entry;
-    use crate::results::failure::Failure;
-    use crate::results::outcome::{Outcome, Status};
+    use crate::results::outcome::Outcome;
     use crate::results::standing::Standing;
 
     /// Whether each `stop` of a story continues the turn. `ok`, and failures such as `A` or `AB`, are results.
@@ -147,27 +146,7 @@ mod tests {
                     memory.turn.continued += u64::from(gated.is_some());
                     memory.gated.extend(gated.map(|gated| ("a".into(), gated)));
                 }
-                result => {
-                    let lines: String = result
-                        .chars()
-                        .map(|letter| format!("error: {letter} broke\n"))
-                        .collect();
-                    let status = if result == "ok" {
-                        Status::Ok
-                    } else {
-                        Status::Fail
-                    };
-                    let failure = Failure::of_output(&lines);
-                    entry.record(
-                        &routine,
-                        Outcome {
-                            status,
-                            failure,
-                            content: content.clone(),
-                            ..Outcome::default()
-                        },
-                    );
-                }
+                result => entry.record(&routine, Outcome::for_test(result, content.clone())),
             }
         }
         answers

@@ -188,7 +188,6 @@ mod tests {
     use super::*;
     use crate::registry::Routine;
     use crate::results::entry::Entry;
-    use crate::results::failure::Failure;
     use crate::results::standing::Standing;
     use crate::time::HOUR;
 
@@ -230,27 +229,9 @@ mod tests {
                     heard = news.heard;
                 }
                 result => {
-                    let lines: String = result
-                        .chars()
-                        .map(|letter| format!("error: {letter} broke\n"))
-                        .collect();
-                    let status = if result == "ok" {
-                        Status::Ok
-                    } else {
-                        Status::Fail
-                    };
-                    let content = Some(content.to_string());
-                    let failure = Failure::of_output(&lines);
-                    entry.record(
-                        &routine,
-                        Outcome {
-                            status,
-                            failure,
-                            content,
-                            started: Some(now),
-                            ..Outcome::default()
-                        },
-                    );
+                    let mut outcome = Outcome::for_test(result, Some(content.to_string()));
+                    outcome.started = Some(now);
+                    entry.record(&routine, outcome);
                     now = now.plus(HOUR);
                 }
             }

@@ -288,3 +288,25 @@ impl Outcome {
         .with_all(&self.unknown)
     }
 }
+
+#[cfg(test)]
+impl Outcome {
+    /// A pass for `ok`. Any other `result`, such as `AB`, fails with an error for each letter.
+    pub(crate) fn for_test(result: &str, content: Option<String>) -> Outcome {
+        let lines: String = result
+            .chars()
+            .map(|letter| format!("error: {letter} broke\n"))
+            .collect();
+        let status = if result == "ok" {
+            Status::Ok
+        } else {
+            Status::Fail
+        };
+        Outcome {
+            status,
+            failure: Failure::of_output(&lines),
+            content,
+            ..Outcome::default()
+        }
+    }
+}
