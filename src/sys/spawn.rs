@@ -96,7 +96,7 @@ impl StringList {
     }
 }
 
-fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
+pub(super) fn with_signals_blocked<T>(work: impl FnOnce() -> T) -> T {
     let mut all = MaybeUninit::uninit();
     let mut before = MaybeUninit::uninit();
     // SAFETY: each set is filled in before it is read.

@@ -8,15 +8,17 @@ mod filter;
 #[cfg_attr(all(target_os = "linux", not(portable)), path = "listener.rs")]
 #[cfg_attr(any(not(target_os = "linux"), portable), path = "no_listener.rs")]
 mod listener;
+mod mailbox;
 
-use super::spawn::{Leader, Program};
+use super::spawn::{Leader, Program, with_signals_blocked};
 use super::streams::wait_readable;
+use mailbox::Mailbox;
 use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use listener::Listener;
@@ -126,32 +128,33 @@ impl OpenFlags {
     }
 }
 
-/// The thread that starts watched programs, and the listener that hears their calls.
+/// The listener that hears watched calls, and the thread that starts watched programs.
 pub struct Watch {
     pub listener: Listener,
-    programs: Sender<Program>,
-    leaders: Receiver<io::Result<Leader>>,
+    starter: Starter,
+}
+
+/// Our end of that thread, which ends when this is dropped.
+struct Starter(Arc<Mail>);
+
+#[derive(Default)]
+struct Mail {
+    listener: Mailbox<io::Result<Listener>>,
+    /// `None` ends the thread.
+    program: Mailbox<Option<Program>>,
+    leader: Mailbox<io::Result<Leader>>,
 }
 
 impl Watch {
     /// Sets the watch up, and proves it with a real call. The error says why it does not work here.
     pub fn start() -> io::Result<Watch> {
-        let (programs, program_queue) = mpsc::channel::<Program>();
-        let (leader_queue, leaders) = mpsc::channel();
-        let (listener_sender, listener_receiver) = mpsc::channel();
         let (mut proof, proof_writer) = io::pipe()?;
-        std::thread::Builder::new().spawn(move || {
-            let _ = listener_sender.send(Listener::install());
-            // No folder can be opened for writing, unless the watch steps in.
-            if let Ok(mut file) = File::options().write(true).open("/") {
-                let _ = io::Write::write_all(&mut file, b"!");
-            }
-            for program in program_queue {
-                let _ = leader_queue.send(program.spawn());
-            }
-        })?;
+        let starter = Starter(Arc::default());
+        let mail = starter.0.clone();
+        // The thread keeps them blocked, so that no signal handler runs under the watch.
+        with_signals_blocked(|| std::thread::Builder::new().spawn(move || start_programs(&mail)))?;
 
-        let listener = listener_receiver.recv().map_err(io::Error::other)??;
+        let listener = starter.0.listener.take()?;
         let not_working = || io::Error::other("a trial write was not seen");
         if !wait_readable(&[Some(listener.as_fd())], Some(Duration::from_secs(5)))[0] {
             return Err(not_working());
@@ -164,18 +167,30 @@ impl Watch {
         listener.answer(&pending, Answer::Substitute(substitute, flags));
         io::Read::read_exact(&mut proof, &mut [0])
             .map_err(|_| io::Error::other("it needs Linux 5.14 or later"))?;
-        Ok(Watch {
-            listener,
-            programs,
-            leaders,
-        })
+        Ok(Watch { listener, starter })
     }
 
     /// Starts `program` under the watch.
     pub fn spawn(&self, program: Program) -> io::Result<Leader> {
-        self.programs
-            .send(program)
-            .map_err(|_| io::Error::other("the watch has ended"))?;
-        self.leaders.recv().map_err(io::Error::other)?
+        self.starter.0.program.put(Some(program));
+        self.starter.0.leader.take()
+    }
+}
+
+impl Drop for Starter {
+    fn drop(&mut self) {
+        self.0.program.put(None);
+    }
+}
+
+/// The whole life of the watched thread.
+fn start_programs(mail: &Mail) {
+    mail.listener.put(Listener::install());
+    // No folder can be opened for writing, unless the watch steps in.
+    if let Ok(mut file) = File::options().write(true).open("/") {
+        let _ = io::Write::write_all(&mut file, b"!");
+    }
+    while let Some(program) = mail.program.take() {
+        mail.leader.put(program.spawn());
     }
 }
