@@ -42,12 +42,8 @@ esac
 case $target in
   *-darwin) flags="$flags, '--cfg=release_artifact', '-Cforce-unwind-tables=no', '-Clink-arg=-dead_strip_dylibs'" ;;
 esac
-# Small stack frames and shared runs of instructions save 60 KB.
+# Inlining only small stack frames saves 20 KB.
 flags="$flags, '-Cllvm-args=-inline-max-stacksize=32'"
-# On macOS each shared run would get an unwind entry, which cannot be discarded there.
-case $target in
-  *-musl) flags="$flags, '-Cllvm-args=-enable-machine-outliner=always'" ;;
-esac
 folder=${CARGO_TARGET_DIR:-$PWD/target}/artifacts
 cargo build --release --locked --target "$target" --target-dir "$folder" --config "target.$target.rustflags=[$flags]" >&2
 echo "$folder/$target/release/routines"
