@@ -62,6 +62,11 @@ impl<'a> Files<'a> {
         look
     }
 
+    /// For after we have touched a file, so that the next routine does not start from a look that lacks that.
+    pub fn forget(&mut self) {
+        self.latest = None;
+    }
+
     pub fn before(&mut self, routine: &Routine, state: &State, is_unwatched: bool) -> Before {
         // A result that has flipped may flip again, which can only be told if a pass has its content too.
         let may_flip = state
@@ -84,7 +89,7 @@ impl<'a> Files<'a> {
         before: &Before,
         outcome: &mut Outcome,
     ) {
-        self.latest = None;
+        self.forget();
         let files_matter = outcome.status.needs_a_look() || before.look.is_some();
         let scopes = scopes(routine, files_matter, before.is_unwatched);
         if scopes.is_empty() {
@@ -114,7 +119,7 @@ impl<'a> Files<'a> {
             .unwrap_or_default();
         if changed.is_empty() {
             // An edit and its undo leave the content as it was, but the routine may have seen what lay between.
-            changed = after.touched_since(before.started, scope);
+            changed = after.touched_since(before.started, earlier, scope);
             // When it happens in each run, it is the routine that touches them. A watched one cannot.
             if earlier.is_some()
                 && outcome.confined == Some(false)

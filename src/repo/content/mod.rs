@@ -117,20 +117,33 @@ impl Snapshot {
 
     /// The paths that were written, made or removed between `start` and this look, even if that was undone.
     ///
-    /// It goes by ctime, which may lag `start` by one tick of the kernel's clock.
-    pub fn touched_since(&self, start: SystemTime, inputs: &Inputs) -> Vec<String> {
+    /// A ctime may lag `start` by one tick of the kernel's clock, so it is also compared with the `earlier` look.
+    pub fn touched_since(
+        &self,
+        start: SystemTime,
+        earlier: Option<&Snapshot>,
+        inputs: &Inputs,
+    ) -> Vec<String> {
         let start = nanoseconds(start);
         let mut touched = Vec::new();
         for row in &self.table.rows {
             let path = self.table.path(row);
-            if let Some(seen) = row.seen
-                && seen.changed_between(start, self.taken)
-                && inputs.covers(path)
-            {
+            let Some(seen) = row.seen.filter(|_| inputs.covers(path)) else {
+                continue;
+            };
+            let changed_before = earlier.and_then(|earlier| earlier.ctime_at(path));
+            let is_rewritten =
+                seen.exists() && changed_before.is_some_and(|changed| changed != seen.changed);
+            if is_rewritten || seen.changed_between(start, self.taken) {
                 touched.push(String::from_utf8_lossy(path).into_owned());
             }
         }
         touched
+    }
+
+    fn ctime_at(&self, path: &[u8]) -> Option<i64> {
+        let row = self.table.find(path).filter(|row| row.is_current)?;
+        Some(row.seen?.changed)
     }
 
     /// `None` where there is no file that counts.

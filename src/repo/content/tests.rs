@@ -101,17 +101,30 @@ fn a_write_is_seen_even_if_it_was_undone() {
     rest();
     let start = SystemTime::now();
     rest();
-    assert_eq!(scratch.look().touched_since(start, &all()), [""; 0]);
+    assert_eq!(scratch.look().touched_since(start, None, &all()), [""; 0]);
 
     scratch.shell("echo 2 >a; echo 1 >a; rm -r d u; echo 1 >e/new");
     // The second look stands for one that another process made meanwhile.
     for _ in 0..2 {
-        let touched = scratch.look().touched_since(start, &all());
+        let touched = scratch.look().touched_since(start, None, &all());
         assert_eq!(touched, ["a", "d/c", "e/new", "u"]);
     }
     assert_eq!(
-        scratch.look().touched_since(start, &only(&["e"])),
+        scratch.look().touched_since(start, None, &only(&["e"])),
         ["e/new"]
+    );
+}
+
+#[test]
+fn a_write_is_seen_even_if_its_time_lags_the_clock() {
+    let scratch = Scratch::new("lagging", "echo 1 >a; echo 1 >b");
+    rest();
+    let earlier = scratch.look();
+    scratch.shell("echo 2 >a; echo 1 >a");
+    let start = SystemTime::now();
+    assert_eq!(
+        scratch.look().touched_since(start, Some(&earlier), &all()),
+        ["a"]
     );
 }
 

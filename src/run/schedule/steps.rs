@@ -177,7 +177,10 @@ impl Schedule<'_> {
         self.files
             .stamp(routine, &self.ledger.state, &started.before, &mut outcome);
         // After the stamp, which would take this for an edit during the run.
-        sandbox::outdate_caches(self.run.project.root(), &writes.would_change);
+        if !writes.would_change.is_empty() {
+            sandbox::outdate_caches(self.run.project.root(), &writes.would_change);
+            self.files.forget();
+        }
         self.ledger.record(routine, outcome, &output);
     }
 }
