@@ -265,7 +265,7 @@ impl<'a> Checks<'a> {
     /// Takes in what has happened since the load. The files are looked at again only for a new result.
     fn refresh(&mut self) -> Result<()> {
         self.activity = Activity::of(self.project);
-        let mut state = State::load(self.project)?;
+        let mut state = self.state.reload(self.project)?;
         if self
             .registry
             .routines

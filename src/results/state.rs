@@ -9,6 +9,7 @@ use crate::repo::{Folder, Project};
 use crate::sort;
 use crate::time::{DAY, Time};
 use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hasher};
 
 pub const FILE: &str = "state.json";
 /// Room for the most routines that a registry may have, each with the largest results.
@@ -18,24 +19,39 @@ const VERSION: i64 = 1;
 const KEEP_REMOVED: i64 = 30 * DAY;
 
 /// The results recorded in a worktree.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct State {
     entries: HashMap<String, Entry>,
     /// What could not be read, and so counts as never run.
     pub(crate) damage: Vec<String>,
     unknown: Json,
+    /// Of the file that it was read from, unless that was damaged.
+    checksum: Option<u64>,
 }
 
 impl State {
     /// Reads the project's results. Before the first run there are none.
     pub fn load(project: &Project) -> Result<State> {
+        State::default().reload(project)
+    }
+
+    /// The results as they are now. If the file is still the one that this was read from, it is not parsed again.
+    pub(crate) fn reload(&self, project: &Project) -> Result<State> {
         let Some(folder) = project.store.open()? else {
             return Ok(State::default());
         };
-        match folder.read(FILE, MAX_BYTES)? {
-            Some(bytes) => State::parse(&bytes, &project.show(&folder.path().join(FILE))),
-            None => Ok(State::default()),
+        let Some(bytes) = folder.read(FILE, MAX_BYTES)? else {
+            return Ok(State::default());
+        };
+        let mut hasher = DefaultHasher::new();
+        hasher.write(&bytes);
+        let checksum = Some(hasher.finish());
+        if checksum == self.checksum && self.damage.is_empty() {
+            return Ok(self.clone());
         }
+        let mut state = State::parse(&bytes, &project.show(&folder.path().join(FILE)))?;
+        state.checksum = checksum.filter(|_| state.damage.is_empty());
+        Ok(state)
     }
 
     fn parse(bytes: &[u8], place: &str) -> Result<State> {

@@ -215,7 +215,7 @@ impl<'a> Run<'a> {
         } else {
             return Ok(Start::Busy);
         };
-        let mut state = State::load(project)?;
+        let mut state = seen.reload(project)?;
         if order.is_for_due {
             order
                 .routines
