@@ -34,6 +34,11 @@ pub fn read_all(project: &Project) -> HashMap<String, Snooze> {
     snoozes
 }
 
+fn read(project: &Project, name: &str) -> Option<Snooze> {
+    let record = Records::new(project, KIND).get(name).ok()??;
+    Snooze::from_json(record.content.ok()?)
+}
+
 /// Snoozes what is wrong with the routine `name` now: its finding, and its skip.
 pub fn add(
     project: &Project,
@@ -58,7 +63,7 @@ pub fn add(
 /// `false` if there was none.
 pub fn remove(project: &Project, name: &str) -> Result<bool> {
     let records = Records::new(project, KIND);
-    if records.read()?.iter().all(|record| record.name != name) {
+    if records.get(name)?.is_none() {
         return Ok(false);
     }
     records.lock_or_defer(PATIENCE)?.remove(name)?;
@@ -75,10 +80,7 @@ pub fn end_if_overtaken(project: &Project, name: &str, entry: &Entry, outcome: &
     let Some(before) = trouble(entry) else {
         return;
     };
-    let Some(snooze) = read_all(project)
-        .remove(name)
-        .filter(|snooze| !before.adds_to(&snooze.failure))
-    else {
+    let Some(snooze) = read(project, name).filter(|snooze| !before.adds_to(&snooze.failure)) else {
         return;
     };
     if outcome.status == Status::Ok || outcome.failure.identity.adds_to(&snooze.failure) {

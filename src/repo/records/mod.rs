@@ -81,19 +81,24 @@ impl<'a> Records<'a> {
         self.read_unlocked(&folders)
     }
 
+    /// The record called `name`, without reading the repository's others.
+    pub fn get(&self, name: &str) -> Result<Option<Record>> {
+        Ok(self.folders()?.read(Some(name))?.pop())
+    }
+
     /// As [`Records::read`], but nothing is moved.
     pub fn peek(&self) -> Result<Vec<Record>> {
         self.read_unlocked(&self.folders()?)
     }
 
     fn read_unlocked(&self, folders: &Folders) -> Result<Vec<Record>> {
-        let records = folders.read()?;
+        let records = folders.read(None)?;
         // Another process may have made the repository's folder meanwhile, and moved records there.
         if folders.home.is_none()
             && !folders.waiting.is_empty()
             && self.repository.open_child(self.kind)?.is_some()
         {
-            return self.folders()?.read();
+            return self.folders()?.read(None);
         }
         Ok(records)
     }
@@ -232,14 +237,19 @@ fn read_only(cause: &Error) -> Error {
 }
 
 impl Folders {
-    fn read(&self) -> Result<Vec<Record>> {
+    /// All records, or `only` the one of that name.
+    fn read(&self, only: Option<&str>) -> Result<Vec<Record>> {
         // What waits is read first, so that a record which moves meanwhile is met in one place or the other.
         let mut contents = Contents::new();
         for folder in &self.waiting {
             waiting::read_into(&mut contents, folder, self.home.as_ref())?;
         }
         if let Some(home) = &self.home {
-            for file in home.names()? {
+            let files = match only {
+                Some(name) => vec![file_name(name)],
+                None => home.names()?,
+            };
+            for file in files {
                 if let Some(name) = record_name(&file, ".json")
                     && !contents.contains_key(name)
                     && let Some(bytes) = home.read(&file, MAX_RECORD_BYTES).transpose()
@@ -250,7 +260,7 @@ impl Folders {
         }
         let mut records = Vec::new();
         for (name, bytes) in contents {
-            if bytes.as_deref() != Ok(waiting::DELETION) {
+            if only.is_none_or(|only| only == name) && bytes.as_deref() != Ok(waiting::DELETION) {
                 let content = bytes.and_then(|bytes| parse(&name, &bytes));
                 records.push(Record { name, content });
             }
@@ -268,7 +278,7 @@ fn parse(name: &str, bytes: &[u8]) -> Result<Json> {
 impl Locked {
     /// The records, in the order of their names.
     pub fn read(&self) -> Result<Vec<Record>> {
-        self.folders.read()
+        self.folders.read(None)
     }
 
     /// Writes a record durably. `name` must be fit for a file.
