@@ -6,17 +6,17 @@ use crate::results::execution::{Execution, Exit, Leftovers};
 use crate::sandbox::Places;
 use crate::sandbox::credentials::Credentials;
 use crate::sandbox::scratch::Scratch;
-use crate::sandbox::variables::{self, Variable};
+use crate::sandbox::variables;
 use crate::sandbox::writes::{Allowance, Writes};
-use crate::sys::process;
 use crate::sys::signals::Signals;
-use crate::sys::spawn::Program;
+use crate::sys::spawn::{Basis, Program};
 use crate::sys::streams::wait_readable;
 use crate::sys::tree::{Reach, Tree};
 use crate::sys::watch::{Listener, Watch};
 use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// Between TERM and KILL after a timeout.
@@ -35,7 +35,7 @@ const STANDSTILL: Duration = Duration::from_secs(1);
 /// What all jobs of one supervisor share.
 pub struct Executor<'a> {
     root: PathBuf,
-    inherited: Vec<Variable>,
+    basis: Arc<Basis>,
     credentials: Credentials,
     scratch: Scratch,
     /// The error says why writes cannot be watched.
@@ -45,22 +45,21 @@ pub struct Executor<'a> {
 }
 
 impl<'a> Executor<'a> {
-    pub fn new(setup: Setup, signals: Option<&'a Signals>) -> Executor<'a> {
+    pub fn new(setup: Setup, signals: Option<&'a Signals>) -> io::Result<Executor<'a>> {
         let watch = if setup.wants_watch {
             start_watch(&setup.root, &setup.state)
         } else {
             Err(String::new())
         };
-        Executor {
-            inherited: std::env::vars_os()
-                .filter(|(name, _)| !setup.removed.contains(name))
-                .collect(),
+        let basis = Basis::new(variables::shared(&setup.removed), signals.is_some())?;
+        Ok(Executor {
+            basis: Arc::new(basis),
             root: setup.root,
             credentials: Credentials::from_values(setup.secrets),
             scratch: Scratch::adopt(setup.scratch),
             watch,
             signals,
-        }
+        })
     }
 
     /// Why writes cannot be watched.
@@ -126,10 +125,10 @@ impl<'a> Executor<'a> {
         let program = Program {
             path: job.program.clone(),
             arguments: job.arguments.clone(),
-            environment: variables::assignments(&self.inherited, &own_variables),
+            variables: own_variables,
             folder: job.folder.clone(),
-            input: process::null_input()?,
             output: writer.into(),
+            basis: self.basis.clone(),
         };
         let watched = watch.map(|(watch, places)| {
             let allowance = Allowance {

@@ -2,7 +2,7 @@
 
 use crate::json::{Json, object};
 use crate::results::failure::Identity;
-use crate::sandbox::variables::Variable;
+use crate::sys::spawn::Variable;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;

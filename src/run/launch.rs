@@ -11,8 +11,9 @@ use crate::results::execution::Execution;
 use crate::results::failure::Failure;
 use crate::results::outcome::{Outcome, SkipReason, Status};
 use crate::results::standing::{self, Look};
-use crate::sandbox::variables::{self, Variable};
+use crate::sandbox::variables;
 use crate::sys::process;
+use crate::sys::spawn::Variable;
 use crate::text::name_list;
 use std::ffi::OsString;
 

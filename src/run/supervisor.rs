@@ -156,7 +156,7 @@ pub fn serve_as_process() -> io::Result<()> {
 fn serve(socket: UnixStream, signals: Option<&Signals>) -> io::Result<()> {
     let mut channel = Channel(BufReader::new(socket));
     let setup = Setup::from_json(channel.receive()?).ok_or(io::ErrorKind::InvalidData)?;
-    let executor = Executor::new(setup, signals);
+    let executor = Executor::new(setup, signals)?;
     channel.send(&executor.obstacle().into())?;
     while signals.is_none_or(|signals| signals.stop_request().is_none()) {
         if !wait_readable(&[Some(channel.as_fd()), signals.map(AsFd::as_fd)], None)[0] {

@@ -2,6 +2,7 @@
 
 use crate::python_tool;
 use crate::registry::Routine;
+use crate::sys::spawn::Variable;
 use std::env;
 use std::ffi::OsString;
 use std::path::Path;
@@ -20,7 +21,19 @@ const ALWAYS_SET: &[(&str, &str)] = &[
 /// For `network` routines: offline, these tools would retry for up to a minute.
 const NO_RETRIES: &[(&str, &str)] = &[("CARGO_NET_RETRY", "0"), ("npm_config_fetch_retries", "0")];
 
-pub type Variable = (OsString, OsString);
+/// What every routine gets: our own variables but for the `removed` ones, and some settings.
+pub fn shared(removed: &[OsString]) -> Vec<Variable> {
+    let mut variables = Vec::new();
+    for (name, value) in env::vars_os() {
+        if !removed.contains(&name) && ALWAYS_SET.iter().all(|(set, _)| name != *set) {
+            variables.push((name, value));
+        }
+    }
+    for (name, value) in ALWAYS_SET {
+        variables.push((name.into(), value.into()));
+    }
+    variables
+}
 
 /// What is set for this routine, which runs in `folder`. Of two with one name, the later counts.
 ///
@@ -30,9 +43,6 @@ pub fn of_routine(routine: &Routine, folder: &Path, removed: &[Variable]) -> Vec
         (ROUTINE_NAME.into(), routine.name.clone().into()),
         ("PWD".into(), folder.into()),
     ];
-    for (name, value) in ALWAYS_SET {
-        variables.push((name.into(), value.into()));
-    }
     for (name, value) in NO_RETRIES {
         if routine.network && env::var_os(name).is_none() {
             variables.push((name.into(), value.into()));
@@ -47,19 +57,4 @@ pub fn of_routine(routine: &Routine, folder: &Path, removed: &[Variable]) -> Vec
         variables.push((name.into(), value.into()));
     }
     variables
-}
-
-/// `NAME=VALUE` for each variable that no later one replaces.
-pub fn assignments(inherited: &[Variable], own: &[Variable]) -> Vec<OsString> {
-    let mut assignments = Vec::new();
-    for (index, (name, value)) in inherited.iter().chain(own).enumerate() {
-        let later = &own[(index + 1).saturating_sub(inherited.len())..];
-        if later.iter().all(|(other, _)| other != name) {
-            let mut assignment = name.clone();
-            assignment.push("=");
-            assignment.push(value);
-            assignments.push(assignment);
-        }
-    }
-    assignments
 }
