@@ -67,6 +67,11 @@ impl<'a> Executor<'a> {
         self.watch.as_ref().err().map(String::as_str)
     }
 
+    /// Must come before each job. It is done while the run is still busy with the result before.
+    pub fn prepare(&self) {
+        self.scratch.empty_temporary();
+    }
+
     /// `None` if it was interrupted: by a signal, or because `run` became readable.
     pub fn execute(&self, job: Job, run: BorrowedFd) -> Option<Execution> {
         let began = Instant::now();
@@ -114,7 +119,7 @@ impl<'a> Executor<'a> {
         } else {
             None
         };
-        let temporary = self.scratch.empty_temporary();
+        let temporary = self.scratch.temporary();
         let mut own_variables = vec![("TMPDIR".into(), temporary.clone().into())];
         if watch.is_some() {
             // After writing our copy, Black would note the real file's hash as in order, and pass it over even by hand.

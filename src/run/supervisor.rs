@@ -159,6 +159,7 @@ fn serve(socket: UnixStream, signals: Option<&Signals>) -> io::Result<()> {
     let executor = Executor::new(setup, signals)?;
     channel.send(&executor.obstacle().into())?;
     while signals.is_none_or(|signals| signals.stop_request().is_none()) {
+        executor.prepare();
         if !wait_readable(&[Some(channel.as_fd()), signals.map(AsFd::as_fd)], None)[0] {
             signals.inspect(|signals| signals.acknowledge());
             continue;

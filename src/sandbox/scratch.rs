@@ -40,14 +40,18 @@ impl Scratch {
         &self.0
     }
 
-    /// A routine's `TMPDIR`, existing and empty. Most routines put nothing in it, and looking is cheaper than remaking.
-    pub fn empty_temporary(&self) -> PathBuf {
-        let path = self.0.join("t");
+    /// A routine's `TMPDIR`.
+    pub fn temporary(&self) -> PathBuf {
+        self.0.join("t")
+    }
+
+    /// Leaves that folder there and empty. Most routines put nothing in it, and looking is cheaper than remaking.
+    pub fn empty_temporary(&self) {
+        let path = self.temporary();
         if !fs::read_dir(&path).is_ok_and(|mut entries| entries.next().is_none()) {
             files::remove_tree(&path);
             let _ = files::make_private_folder(&path);
         }
-        path
     }
 
     /// Where private copies go. It is not made.
