@@ -167,7 +167,10 @@ pub fn mounts() -> Vec<Mount> {
     let path = |field: &str| PathBuf::from(field.replace("\\040", " ").replace("\\134", "\\"));
     let mut mounts = Vec::new();
     for line in String::from_utf8_lossy(&table).lines() {
-        if let [_, _, device, root, place, ..] = line.split(' ').collect::<Vec<_>>()[..] {
+        let mut fields = line.split(' ').skip(2);
+        if let (Some(device), Some(root), Some(place)) =
+            (fields.next(), fields.next(), fields.next())
+        {
             mounts.push(Mount {
                 device: device.into(),
                 root: path(root),
