@@ -15,23 +15,36 @@ pub fn quote(text: &str) -> String {
 
 fn write_string(out: &mut String, text: &str) {
     out.push('"');
-    for character in text.chars() {
-        match character {
-            '"' => out.push_str("\\\""),
-            '\\' => out.push_str("\\\\"),
-            '\n' => out.push_str("\\n"),
-            '\r' => out.push_str("\\r"),
-            '\t' => out.push_str("\\t"),
-            // GitHub's runner takes `##[` anywhere in a line as a command.
-            '[' if out.ends_with("##") => out.push_str("\\u005b"),
-            ' '..='~' => out.push(character),
-            _ if is_hidden(character) || matches!(character, '\u{2028}' | '\u{2029}') => {
-                let _ = write!(out, "\\u{:04x}", character as u32);
-            }
-            _ => out.push(character),
+    // The text from here on is not in `out` yet.
+    let mut start = 0;
+    for (at, &byte) in text.as_bytes().iter().enumerate() {
+        let is_plain = matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\' | b'[');
+        if is_plain || at < start {
+            continue;
         }
+        out.push_str(&text[start..at]);
+        let character = text[at..].chars().next().unwrap_or_default();
+        write_character(out, character);
+        start = at + character.len_utf8();
     }
+    out.push_str(&text[start..]);
     out.push('"');
+}
+
+fn write_character(out: &mut String, character: char) {
+    match character {
+        '"' => out.push_str("\\\""),
+        '\\' => out.push_str("\\\\"),
+        '\n' => out.push_str("\\n"),
+        '\r' => out.push_str("\\r"),
+        '\t' => out.push_str("\\t"),
+        // GitHub's runner takes `##[` anywhere in a line as a command.
+        '[' if out.ends_with("##") => out.push_str("\\u005b"),
+        _ if is_hidden(character) || matches!(character, '\u{2028}' | '\u{2029}') => {
+            let _ = write!(out, "\\u{:04x}", character as u32);
+        }
+        _ => out.push(character),
+    }
 }
 
 impl Json {
@@ -106,9 +119,13 @@ impl Writer<'_> {
 
     /// A list of plain values that fits after its key stays on that line, as common formatters would have it.
     fn short_list(&self, json: &Json) -> Option<String> {
-        let is_nested = |item: &Json| item.as_list().is_some() || item.is_object();
-        if self.unit.is_none() || json.as_list()?.iter().any(is_nested) {
-            return None;
+        self.unit?;
+        let mut least_width = 0;
+        for item in json.as_list()? {
+            least_width += item.as_str().map_or(1, str::len);
+            if item.as_list().is_some() || item.is_object() || least_width >= WIDTH {
+                return None;
+            }
         }
         // They count a tab as two columns.
         let column = self.out.rsplit('\n').next()?.replace('\t', "  ").len();
