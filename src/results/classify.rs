@@ -57,8 +57,9 @@ pub fn classify(routine: &Routine, execution: Execution, circumstances: &Circums
         note_writes(&mut outcome, writes);
         would_change = &writes.would_change;
     }
-    complete_identity(&mut outcome, would_change);
-    if !outcome.status.needs_a_look() {
+    if outcome.status.needs_a_look() {
+        complete_identity(&mut outcome, would_change);
+    } else {
         outcome.failure = Default::default();
     }
     match execution.leftovers {
