@@ -44,7 +44,7 @@ pub fn classify(routine: &Routine, execution: Execution, circumstances: &Circums
     };
     outcome.output = tail(output).into();
     outcome.seconds = (execution.seconds * 10.0).round() / 10.0;
-    outcome.failure = execution.failure;
+    outcome.failure = execution.failure.unwrap_or_default();
     if outcome.status.needs_a_look() {
         note_removed_variables(&mut outcome, output, circumstances.removed_variables);
     }

@@ -8,7 +8,8 @@ pub struct Execution {
     pub exit: Exit,
     /// Its final mebibyte, cleaned and masked.
     pub output: String,
-    pub failure: Failure,
+    /// `None` for a pass.
+    pub failure: Option<Failure>,
     pub seconds: f64,
     pub leftovers: Leftovers,
     /// `None` if its writes were not watched.
@@ -37,7 +38,7 @@ pub enum Leftovers {
 }
 
 /// What a watched routine tried to write. Paths are from the project's root.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct WriteReport {
     pub would_change: Vec<String>,
     /// Files that it wrote, but whose copies ended as they began.
@@ -65,7 +66,7 @@ impl Execution {
         Execution {
             exit: Exit::Code(code.into()),
             output: output.into(),
-            failure: Failure::of_output(output),
+            failure: Some(Failure::of_output(output)),
             ..Execution::default()
         }
     }
@@ -80,7 +81,7 @@ impl Execution {
         object! {
             "exit": exit,
             "output": &self.output,
-            "failure": self.failure.to_json(),
+            "failure": self.failure.as_ref().map(Failure::to_json),
             "seconds": self.seconds,
             "leftovers": self.leftovers as i64,
             "writes": self.writes.as_ref().map(WriteReport::to_json),
@@ -99,7 +100,7 @@ impl Execution {
         Some(Execution {
             exit,
             output: json.take("output")?.into_string()?,
-            failure: Failure::from_json(json.take("failure")?)?,
+            failure: json.take_as("failure", Failure::from_json).ok()?,
             seconds: json.take("seconds")?.as_f64()?,
             leftovers: *leftovers.get(json.take("leftovers")?.as_i64()? as usize)?,
             writes: json.take("writes").and_then(WriteReport::from_json),
@@ -108,7 +109,11 @@ impl Execution {
 }
 
 impl WriteReport {
+    /// Most routines write nothing, which an empty object says.
     fn to_json(&self) -> Json {
+        if *self == WriteReport::default() {
+            return object! {};
+        }
         object! {
             "would_change": Json::list(&self.would_change),
             "rewritten": Json::list(&self.rewritten),
@@ -121,6 +126,9 @@ impl WriteReport {
     }
 
     fn from_json(mut json: Json) -> Option<WriteReport> {
+        if json.members().is_empty() {
+            return Some(WriteReport::default());
+        }
         Some(WriteReport {
             would_change: json.take("would_change")?.into_strings()?,
             rewritten: json.take("rewritten")?.into_strings()?,

@@ -33,8 +33,8 @@ pub struct Capture {
 pub struct Captured {
     /// The final mebibyte.
     pub output: String,
-    /// What all of the output says broke, should the run have failed.
-    pub failure: Failure,
+    /// What all of the output says broke, unless the run has passed.
+    pub failure: Option<Failure>,
 }
 
 /// Where we are in a terminal escape sequence.
@@ -162,16 +162,16 @@ impl Capture {
         if let Some(ending) = ending {
             output.extend([if output.is_empty() { "" } else { "\n\n" }, &ending]);
         }
-        let mut failure = Failure::default();
+        let mut failure = None;
         if !self.has_passed {
             let (sieved, unread) = self.sieve.finish();
-            failure = Failure::of(&Source {
+            failure = Some(Failure::of(&Source {
                 sieved: &masked(sieved, credentials),
                 unread,
                 tail: &output,
                 root: &self.root,
                 earlier: self.earlier.as_ref(),
-            });
+            }));
         }
         // One byte is left for the log's final newline.
         output.drain(..output.len() - text::tail(&output, MAX_LOG_BYTES - 1).len());
@@ -265,11 +265,9 @@ mod tests {
         let early = "cart.py:7: made-up-\x1b[1msec\u{202e}ret opens redis://:made-up@cache\n";
         let noise = format!("ok {}\n", "x".repeat(400)).repeat(6000);
         let captured = captured(&(String::from(early) + &noise), 4096);
-        assert_eq!(
-            captured.failure.excerpt,
-            "cart.py:7: *** opens redis://:***@cache"
-        );
-        assert_eq!(captured.failure.new, [captured.failure.excerpt]);
+        let failure = captured.failure.unwrap();
+        assert_eq!(failure.excerpt, "cart.py:7: *** opens redis://:***@cache");
+        assert_eq!(failure.new, [failure.excerpt]);
         assert!(!captured.output.contains("cart.py"));
     }
 
@@ -279,7 +277,7 @@ mod tests {
         let output: String = (0..3000)
             .map(|case| format!("FAIL case_{case} {padding}\n"))
             .collect();
-        let identity = |read_bytes| captured(&output, read_bytes).failure.identity;
+        let identity = |read_bytes| captured(&output, read_bytes).failure.unwrap().identity;
         assert_eq!(identity(1000), identity(16 << 10));
     }
 
@@ -290,6 +288,6 @@ mod tests {
         capture.note_pass();
         let captured = capture.finish(&Credentials::default(), None);
         assert_eq!(captured.output, "error: expected by the test");
-        assert_eq!(captured.failure.excerpt, "");
+        assert!(captured.failure.is_none());
     }
 }

@@ -60,33 +60,42 @@ impl Setup {
 
 impl Job {
     pub fn to_json(&self) -> Json {
+        let mut variables = Vec::new();
+        for (name, value) in &self.variables {
+            variables.extend([pack(name), pack(value)]);
+        }
         object! {
             "name": &self.name,
             "program": pack(&self.program),
             "arguments": Json::list(self.arguments.iter().map(pack)),
-            "names": Json::list(self.variables.iter().map(|(name, _)| pack(name))),
-            "values": Json::list(self.variables.iter().map(|(_, value)| pack(value))),
+            "variables": Json::list(variables),
             "folder": pack(&self.folder),
             "timeout_s": self.timeout_s,
             "is_watched": self.is_watched,
-            "requires_confinement": self.requires_confinement,
             "writes": Json::list(&self.writes),
-            "earlier": self.earlier.as_ref().map(Identity::to_text),
         }
+        .with_some(
+            "requires_confinement",
+            self.requires_confinement.then_some(true),
+        )
+        .with_some("earlier", self.earlier.as_ref().map(Identity::to_text))
     }
 
     pub fn from_json(mut json: Json) -> Option<Job> {
-        let names = unpack_list(json.take("names")?)?;
-        let values = unpack_list(json.take("values")?)?;
+        let mut texts = unpack_list(json.take("variables")?)?.into_iter();
+        let mut variables = Vec::new();
+        while let Some(name) = texts.next() {
+            variables.push((name, texts.next()?));
+        }
         Some(Job {
             name: json.text("name")?.into(),
             program: unpack(json.text("program")?).into(),
             arguments: unpack_list(json.take("arguments")?)?,
-            variables: names.into_iter().zip(values).collect(),
+            variables,
             folder: unpack(json.text("folder")?).into(),
             timeout_s: json.get("timeout_s")?.as_f64()?,
             is_watched: json.get("is_watched")?.as_bool()?,
-            requires_confinement: json.get("requires_confinement")?.as_bool()?,
+            requires_confinement: json.get("requires_confinement").is_some(),
             writes: json.take("writes")?.into_strings()?,
             earlier: json.text("earlier").map(Identity::parse),
         })
