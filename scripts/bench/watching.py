@@ -74,14 +74,25 @@ def real_work(clone: Clone) -> None:
 
     print("real work (goal: at most 3% longer than by hand):")
     builds = both_ways(clone, ["cargo", "build", "--offline"])
-    show("a build from nothing", {way: replace(job, before=remove_products) for way, job in builds.items()}, 5)
-    show("the unit tests", both_ways(clone, ["cargo", "test", "--offline", "--lib"]), 9)
+    show("a build from nothing", {way: replace(job, before=remove_products) for way, job in builds.items()}, 12)
+    show("the unit tests", both_ways(clone, ["cargo", "test", "--offline", "--lib"]), 20)
 
 
-def show(title: str, jobs: dict[str, Job], rounds: int) -> None:
-    times = medians(jobs, rounds)
-    extra = times["watched"] / times["by hand"] - 1
-    print(f"  {title:22} {times['watched']:.0f} ms against {times['by hand']:.0f} by hand ({extra:+.1%})")
+def show(title: str, jobs: dict[str, Job], pairs: int) -> None:
+    """The machine's speed drifts by more than the cost, so each run is compared with the one next to it."""
+    jobs["by hand"].once()
+    extras = []
+    by_hand = []
+    for pair in range(pairs):
+        order = sorted(jobs, reverse=pair % 2 == 1)
+        times = {way: jobs[way].once() for way in order}
+        extras.append(times["watched"] / times["by hand"] - 1)
+        by_hand.append(times["by hand"])
+    low, median, high = statistics.quantiles(extras, n=4)
+    print(
+        f"  {title:22} {median:+.1%} of {statistics.median(by_hand):.0f} ms by hand; "
+        f"half of the {pairs} pairs lie between {low:+.1%} and {high:+.1%}"
+    )
 
 
 def setting_up(small: Clone, large: Clone) -> None:
