@@ -5,6 +5,7 @@
 //! | Step | File |
 //! | --- | --- |
 //! | Thin out output that is too long to keep | `sieve` |
+//! | Untangle several commands' lines | `streams` |
 //! | Judge each line by itself | `kind`, `signs`, `words` |
 //! | Group lines into reports, and find the key lines | `outline`, `sections` |
 //! | Hash and count those | `stable`, `identity` |
@@ -18,6 +19,7 @@ mod sections;
 mod sieve;
 mod signs;
 mod stable;
+mod streams;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -117,7 +119,7 @@ impl Failure {
         for &at in new.iter().take(MOST_NEW) {
             failure
                 .new
-                .push(shortened(lines[at].text.trim_start(), LINE_BYTES));
+                .push(shortened(lines[at].whole.trim_start(), LINE_BYTES));
         }
         let joined = match source.earlier {
             Some(earlier) if new.is_empty() => recent_lines(&lines, earlier),
@@ -178,7 +180,7 @@ impl Failure {
         let mut bytes = 0;
         for choice in rank::best_first(lines, &opens_joined) {
             let line = &lines[choice.at];
-            let text = shortened(line.text, LINE_BYTES);
+            let text = shortened(line.whole, LINE_BYTES);
             let is_repeat = self.quotes.iter().any(|quote| {
                 quote.text.trim_start() == text.trim_start()
                     && lines[quote.at].heading == line.heading

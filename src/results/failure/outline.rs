@@ -5,7 +5,7 @@
 
 use super::kind::{self, Kind};
 use super::words::{self, ends_in, opens_with};
-use super::{sections, stable};
+use super::{sections, stable, streams};
 
 /// How many lines after an error may still belong to it.
 pub const REACH: usize = 40;
@@ -15,6 +15,11 @@ const ARROWS: &str = "-╭┌,";
 const MESSAGE_LINES: usize = 6;
 
 pub struct Line<'a> {
+    /// As it was printed.
+    pub whole: &'a str,
+    /// The command that printed it, where a runner names that.
+    stream: &'a str,
+    /// Without that name.
     pub text: &'a str,
     pub kind: Kind,
     /// The line that opens the report which this one is part of; itself, if it opens one.
@@ -39,11 +44,12 @@ impl Line<'_> {
 /// `root` is the worktree's path.
 pub fn read<'a>(texts: impl Iterator<Item = &'a str>, root: &str) -> Vec<Line<'a>> {
     let mut lines = Vec::new();
-    for text in texts {
-        let kind = kind::of(text);
+    for named in streams::untangle(texts) {
         lines.push(Line {
-            text: text.trim_end(),
-            kind,
+            whole: named.whole,
+            stream: named.name,
+            text: named.text,
+            kind: kind::of(named.text),
             head: None,
             heading: None,
             hash: None,
@@ -78,7 +84,8 @@ pub fn read<'a>(texts: impl Iterator<Item = &'a str>, root: &str) -> Vec<Line<'a
         let heading = lines[at].heading.map_or("", |heading| lines[heading].text);
         // A rule's length follows the terminal's width.
         let text = sections::without_rule(lines[at].text);
-        lines[at].hash = Some(stable::hash(sections::without_rule(heading), text, root));
+        let heading = [lines[at].stream, sections::without_rule(heading)].join(" ");
+        lines[at].hash = Some(stable::hash(&heading, text, root));
     }
     lines
 }

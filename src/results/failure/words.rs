@@ -113,15 +113,18 @@ pub fn is_number(word: &str) -> bool {
 /// Whether `token` looks like a file: `src/cart`, or `cart.rs`.
 pub fn is_path(token: &str) -> bool {
     let token = bare(token);
-    let has_extension = token.rsplit_once('.').is_some_and(|(_, extension)| {
+    let has_folder = token.contains('/') && has_letter(token);
+    (has_extension(token) || has_folder || token.ends_with("file"))
+        && !token.starts_with("http")
+        && token != "file"
+}
+
+pub fn has_extension(word: &str) -> bool {
+    word.rsplit_once('.').is_some_and(|(_, extension)| {
         (1..=6).contains(&extension.len())
             && !opens_with(extension, DIGITS)
             && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
-    });
-    let has_folder = token.contains('/') && has_letter(token);
-    (has_extension || has_folder || token.ends_with("file"))
-        && !token.starts_with("http")
-        && token != "file"
+    })
 }
 
 /// Where the position starts in a token such as `cart.rs:10:5`, `cart.ts(7,24)` or `Cart.java:[7,24]`.
