@@ -13,6 +13,8 @@ pub const PASS_MARKS: &str = "✓✔√✅○↓↩";
 const FAIL_MARKS: &str = "✗✘✖×✕❌●⨯";
 const WARNING_MARKS: &str = "⚠‼";
 const BARS: &str = "|│";
+/// What a frame around a message is drawn with.
+const FRAME: &str = "├┊╵";
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Kind {
@@ -43,17 +45,25 @@ pub enum Kind {
 }
 
 pub fn of(line: &str) -> Kind {
-    let line = text::head(line, JUDGED_BYTES).trim();
+    let line = words::after_any(text::head(line, JUDGED_BYTES).trim(), FRAME).trim_start();
     if bare(line).is_empty() {
         return Kind::Blank;
     }
-    if has_gutter(line) {
+    // A logger may put its level before each line of quoted code.
+    let after_level = line
+        .split_once("] ")
+        .filter(|(level, _)| level.starts_with('[') && words::has_letter(level));
+    if has_gutter(line) || after_level.is_some_and(|(_, rest)| has_gutter(rest.trim_start())) {
         return Kind::Source;
     }
     let tokens = words::split(line);
     let mark = mark_of(&tokens);
     let signs = Signs::of(line);
-    if mark == Some(Sign::Pass) || has_any(line, "# TODO|# SKIP|# skip") || clears_file(&tokens) {
+    if mark == Some(Sign::Pass)
+        || has_any(line, "# TODO|# SKIP|# skip")
+        || line.ends_with(": Passed")
+        || clears_file(&tokens)
+    {
         Kind::Pass
     } else if tokens.len() > 4 && !words::has_letter(line) && !opens_with(line, "+-[{0123456789") {
         // One symbol for each test.
@@ -67,7 +77,9 @@ pub fn of(line: &str) -> Kind {
         Kind::Verdict
     } else if line == "● Console" {
         Kind::Note
-    } else if mark == Some(Sign::Error) {
+    } else if has_any(line, ": Entering |: Leaving ") {
+        Kind::Progress
+    } else if mark == Some(Sign::Error) || has_any(line, "DATA RACE|: data race") {
         Kind::Error
     } else if mark == Some(Sign::Warning) {
         Kind::Warning
@@ -91,7 +103,7 @@ fn by_words(line: &str, first: &str, signs: &Signs) -> Kind {
     if signs.has_pass_label && !signs.has_error_label && !is_entry && !signs.has_value {
         Kind::Pass
     } else if (is_warning || is_note) && signs.has_code {
-        // A linter that leads with a rule's code tends to fail on it, whatever its level.
+        // A linter that leads or ends with a rule's code tends to fail on it, whatever its level.
         Kind::Trouble
     } else if is_warning {
         Kind::Warning
@@ -131,8 +143,10 @@ fn mark_of(tokens: &[&str]) -> Option<Sign> {
         return Some(Sign::Pass);
     }
     for token in tokens {
+        let token = &token.trim_start_matches('[');
         if opens_with(token, PASS_MARKS) {
-            return Some(Sign::Pass);
+            // After a position, a tick says that the fault can be fixed.
+            return (!words::is_bare_position(tokens[0])).then_some(Sign::Pass);
         } else if opens_with(token, FAIL_MARKS) {
             return Some(Sign::Error);
         } else if opens_with(token, WARNING_MARKS) || *token == "!" {
@@ -187,6 +201,10 @@ fn is_total(line: &str, tokens: &[&str], mark: Option<Sign>, signs: &Signs) -> b
         mark == Some(Sign::Error) && !tokens.get(1).is_some_and(|word| is_number(word));
     // So is a file's line in a summary, which gives several.
     let least = if signs.has_path { 2 } else { 1 };
+    // As in `Found 1 error in cart.ts:7`, which reads otherwise once there are two.
+    if tokens[0] == "Found" && signs.totals > 0 {
+        return true;
+    }
     // `- total: 900` is part of a diff.
     signs.totals >= least && !is_failed_test && !is_specific(tokens[0], signs) && !is_changed(line)
 }
@@ -215,7 +233,7 @@ fn is_verdict(line: &str, signs: &Signs) -> bool {
     const PHRASES: &str = "exit code|exit status|exited with|non-zero|command failed|build fail|script|npm err|\
         elifecycle|failed with|test failed|tests failed|check failed|checks failed|...failed";
     let names_something =
-        signs.has_path || signs.first == Some(Sign::Error) || has_any(line, "_|:");
+        signs.has_path || signs.first == Some(Sign::Error) || has_any(line, "_|:| > ");
     signs.words == 1
         || (signs.words <= 3 && !names_something)
         || has_any(&line.to_ascii_lowercase(), PHRASES)

@@ -7,12 +7,16 @@
 //! | Thin out output that is too long to keep | `sieve` |
 //! | Untangle several commands' lines | `streams` |
 //! | Judge each line by itself | `kind`, `signs`, `words` |
-//! | Group lines into reports, and find the key lines | `outline`, `sections` |
-//! | Hash and count those | `stable`, `identity` |
+//! | Judge it again among its neighbours | `context`, `sections`, `files` |
+//! | Group lines into reports, and find the key lines | `outline` |
+//! | Hash and count those | `numbers`, `stable`, `identity` |
 //! | Choose what to show | `rank` |
 
+mod context;
+mod files;
 mod identity;
 mod kind;
+mod numbers;
 mod outline;
 mod rank;
 mod sections;

@@ -4,12 +4,13 @@
 //! report. So a few failures are shown in depth, and many by their first lines.
 
 use super::kind::Kind;
-use super::outline::Line;
+use super::outline::{Line, REACH};
 use super::{sections, stable, words};
 use crate::sort;
 
 /// Added to what is not part of the most recently joined reports.
 const OLD: usize = 24;
+const NEAREST_FILE: usize = 5;
 const TOTAL: usize = 9;
 const STRAY: usize = 14;
 const MOST_STRAYS: usize = 6;
@@ -29,6 +30,9 @@ pub struct Choice {
 pub fn best_first(lines: &[Line], joined: &[bool]) -> Vec<Choice> {
     let mut costs = Costs {
         lines,
+        is_located: lines
+            .iter()
+            .any(|line| line.is_located() || (line.kind == Kind::Trouble && line.has_file())),
         best: vec![(usize::MAX, false); lines.len()],
     };
     let any_joined = joined.contains(&true);
@@ -54,7 +58,7 @@ pub fn best_first(lines: &[Line], joined: &[bool]) -> Vec<Choice> {
         let follows_report = heads
             .iter()
             .any(|heads| heads.first().is_some_and(|&first| first < at));
-        let is_detail = (is_stray && follows_report) || falls_short(line);
+        let is_detail = (is_stray && follows_report) || line.falls_short();
         if is_detail && strays < MOST_STRAYS && !words::is_in_library(line.text) {
             costs.offer(at, old + STRAY + 2 * strays, false);
             strays += 1;
@@ -83,6 +87,8 @@ pub fn best_first(lines: &[Line], joined: &[bool]) -> Vec<Choice> {
 
 struct Costs<'a> {
     lines: &'a [Line<'a>],
+    /// Whether some report says where it is.
+    is_located: bool,
     /// Each line's lowest cost so far, and whether a joined report wants it.
     best: Vec<(usize, bool)>,
 }
@@ -123,6 +129,22 @@ impl Costs<'_> {
         }
     }
 
+    /// Where no error says where it is, the files that were named last may.
+    fn add_nearest_files(&mut self, head: usize, cost: usize, has_joined: bool) {
+        let lines = self.lines;
+        let names_file = |at: &usize| {
+            let line = &lines[*at];
+            let is_traced_command = line.kind == Kind::Progress && line.text.starts_with('+');
+            (is_traced_command || matches!(line.kind, Kind::Plain | Kind::Path | Kind::Value))
+                && words::has_path(line.text)
+                && !words::is_in_library(line.text)
+        };
+        let nearest = (head.saturating_sub(REACH)..head).rev().filter(names_file);
+        for (count, at) in nearest.take(2).enumerate() {
+            self.offer(at, cost + 8 * count, has_joined);
+        }
+    }
+
     fn add_report(&mut self, head: usize, base: usize, has_joined: bool) {
         let lines = self.lines;
         self.offer(head, base, has_joined);
@@ -138,6 +160,11 @@ impl Costs<'_> {
             }
             let (count, first_cost, step) = match line.kind {
                 Kind::Blank | Kind::Progress => continue,
+                Kind::Plain | Kind::Path | Kind::Source
+                    if line.hash.is_none() && is_in_library_frame(lines, at) =>
+                {
+                    continue;
+                }
                 Kind::Place | Kind::Path if words::is_in_library(line.text) => continue,
                 // The heading of the next file's reports.
                 Kind::Path if line.indent() < lines[head].indent() => break,
@@ -161,6 +188,9 @@ impl Costs<'_> {
         if sections::title_in(lines[head].text).is_some() {
             // What stands above a title belongs to another report.
             return;
+        }
+        if !self.is_located {
+            self.add_nearest_files(head, base + NEAREST_FILE, has_joined);
         }
         let above = (0..head)
             .rev()
@@ -186,12 +216,15 @@ impl Costs<'_> {
     }
 }
 
-/// Whether `line` is a file's row in a table, with a share below 100%.
-fn falls_short(line: &Line) -> bool {
-    if line.kind != Kind::Plain || !line.text.contains('%') || line.text.contains("100%") {
-        return false;
-    }
-    matches!(words::split(line.text)[..], [file, count, ..] if words::is_path(file) && words::is_number(count))
+/// A frame may take two lines: a function above its position, or a position above its code. The second is indented more.
+fn is_in_library_frame(lines: &[Line], at: usize) -> bool {
+    let is_frame = |line: &Line| line.kind == Kind::Place && words::is_in_library(line.text);
+    let indent = lines[at].indent();
+    let above = &lines[at - 1];
+    (is_frame(above) && above.indent() < indent)
+        || lines
+            .get(at + 1)
+            .is_some_and(|below| is_frame(below) && below.indent() > indent)
 }
 
 /// Marks `hash` as seen, and tells whether it was not yet. A collision only moves a line further back.

@@ -71,7 +71,9 @@ impl Signs {
             } else {
                 since_number.saturating_add(1)
             };
-            signs.has_code |= (signs.words < 2 || word.before == "|") && words::is_code(word.text);
+            let ends_message = word.after.is_empty() && opens_with(token, "[");
+            signs.has_code |= (signs.words < 2 || word.before == "|" || ends_message)
+                && words::is_code(word.text);
             signs.has_path |= words::is_path(token);
             signs.words += 1;
         }
@@ -101,7 +103,8 @@ impl Signs {
             "NOT" if is_among(bare(word.after), "null exists") => None,
             _ => class.or_else(|| words::sign(word.lower)),
         };
-        if is_first {
+        // A log's line starts with its time.
+        if is_first || (self.words == 1 && words::is_clock(bare(word.before))) {
             self.first = sign;
         }
         match sign {
@@ -199,8 +202,9 @@ impl Word<'_> {
         if let Some((name, number)) = self.lower.split_once('=') {
             words::is_counted(name) && is_number(number)
         } else if is_number(self.text) {
-            let is_labelled =
-                ends_in(self.before, ":") || (self.after.is_empty() && words_before == 1);
+            let is_labelled = ends_in(self.before, ":")
+                || self.after == "|"
+                || (self.after.is_empty() && words_before == 1);
             is_labelled && words::is_counted(noun) && noun != "error"
         } else {
             (words_before == 0 && self.text == "Total")

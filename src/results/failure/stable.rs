@@ -2,8 +2,8 @@
 //!
 //! A number is taken for a value, and so counts, unless its shape or its neighbours show it to be something else.
 
-use super::kind;
 use super::words::{self, DIGITS, Sign, bare, ends_in, is_number, opens_with};
+use super::{kind, numbers};
 use crate::text;
 use crate::text::is_among;
 
@@ -15,8 +15,7 @@ const LABELS: &str = "line lines col column row pid process thread goroutine see
 const CALENDAR: &str =
     "mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec";
 /// What comes right before such a number within a token.
-const PREFIXES: &str =
-    "localhost: 127.0.0.1: ::1: pid= seed= port= line= line: thread- [gw #l == \"elapsed\":";
+const PREFIXES: &str = "127.0.0.1: ::1: thread- [gw #l ==";
 
 /// A hash of `line` under `heading`, the file that it speaks of. It is stored, so a change makes old failures new once.
 pub fn hash(heading: &str, line: &str, root: &str) -> u64 {
@@ -52,6 +51,7 @@ fn stable(line: &str, root: &str) -> String {
     } else {
         line
     };
+    let line = numbers::zeroed(&line);
     let mut texts = words::split(&line);
     drop_environment(&mut texts);
     let mut is_comparison = kind::is_changed(line.trim_start());

@@ -85,7 +85,7 @@ fn is_command(name: &str) -> bool {
         );
         is_level || words::position_in(token).is_some() || words::has_extension(bare(token))
     };
-    let is_numbered = name.starts_with('[') && name.ends_with(']');
+    let is_numbered = name.starts_with('[') && words::is_number(bare(name));
     !name.starts_with(' ')
         && (1..=2).contains(&tokens.len())
         && (words::has_letter(name) || is_numbered)

@@ -37,8 +37,9 @@ fn faults_in(folder: &Path) -> Vec<String> {
     if !more.identity.adds_to(&again.identity) {
         faults.push("more.txt adds nothing".into());
     }
-    if again.identity.adds_to(&more.identity) {
-        faults.push("one failure fewer is new".into());
+    let fewer = after(Some(&more), &read("again.txt"));
+    if fewer.identity.adds_to(&more.identity) {
+        faults.push(format!("with one failure fewer, {:?} is new", fewer.new));
     }
     faults
 }
@@ -116,6 +117,9 @@ fn lines_are_judged_by_labels_and_not_by_names() {
         ("make: *** [Makefile:3: lint] Error 1", Verdict),
         ("✖ 3 problems", Total),
         ("Failed 1/29 subtests", Total),
+        ("Found 1 error in src/cart.ts:7", Total),
+        ("cart.c:6:P:adds:0: Passed", Pass),
+        (".env.example:6 the key is there twice", Error),
         ("-   total: 900", Value),
         ("    at total (cart.js:3:9)", Place),
         ("src/cart.js", Path),
@@ -183,6 +187,21 @@ fn what_differs_from_run_to_run_is_not_new() {
             "Failures:\n  1) adds",
             "Pending:\n  1) ships\n     needs a carrier\nFailures:\n  1) adds",
         ),
+        (
+            "not ok 1 - adds # time=9.5ms",
+            "not ok 1 - adds # time=12ms",
+        ),
+        ("FAIL adds\n  {line,3}", "FAIL adds\n  {line,6}"),
+        ("FAIL adds\n  lineNumber: 3", "FAIL adds\n  lineNumber: 6"),
+        (
+            "ERROR CartTest.addsTax:6 threw",
+            "ERROR CartTest.addsTax:9 threw",
+        ),
+        ("error: coverage is 61.5%", "error: coverage is 64.3%"),
+        (
+            "a.js\n  1:1  error  no total",
+            "a.js\n  1:1  error  no total\nb.js\n  1:1  warning  unused x",
+        ),
         ("error: no total\n3 passed", "error: no total\n4 passed"),
     ] {
         assert!(!is_new(before, now), "{now}");
@@ -206,6 +225,15 @@ fn a_changed_value_or_one_more_failure_is_new() {
             "a.c:1: error: no total\na.c:9: error: no total",
         ),
         ("a.c:1: error: no total", "b.c:1: error: no total"),
+        ("FAIL case_1", "FAIL case_2"),
+        ("FAIL test_sum[1]", "FAIL test_sum[2]"),
+        ("error: the status was 404", "error: the status was 500"),
+        ("E   assert {'time':3} == {}", "E   assert {'time':4} == {}"),
+        ("FAIL a expected:1200", "FAIL a expected:1300"),
+        (
+            "a.js\n  1:1  error  no total",
+            "a.js\n  1:1  error  no total\n  2:1  warning  unused x",
+        ),
         (
             "b.yml: unknown key",
             "a.yml: the name is too long\nb.yml: unknown key",
@@ -224,6 +252,36 @@ fn a_changed_value_or_one_more_failure_is_new() {
         ),
     ] {
         assert!(is_new(before, now), "{now}");
+    }
+}
+
+#[test]
+fn the_lines_of_several_commands_are_told_apart_however_they_are_mixed() {
+    let mut random = Seeded(8);
+    for names in [
+        ["cart:test:", "shop:test:"],
+        ["[0]", "[1]"],
+        ["cart-1  |", "shop-1  |"],
+    ] {
+        let start = |name| format!("{name} > mocha\n{name}\n{name}   ✔ adds\n");
+        let failed = [
+            "  1) adds the tax",
+            "     AssertionError:",
+            "     1100 !== 900",
+        ];
+        let mut identities = Vec::new();
+        for _ in 0..20 {
+            let mut output = start(names[0]) + &start(names[1]);
+            for line in failed {
+                output += &format!("{}   ✔ refunds\n", names[1]).repeat(random.below(3));
+                output += &format!("{} {line}\n", names[0]);
+            }
+            let failure = after(None, &output);
+            let wanted = failed.map(|line| format!("{} {line}", names[0]));
+            assert_eq!(failure.excerpt, wanted.join("\n"));
+            identities.push(failure.identity);
+        }
+        assert!(identities.iter().all(|other| *other == identities[0]));
     }
 }
 

@@ -7,6 +7,8 @@ use crate::text::is_among;
 
 /// How much of a line is split, since its tokens take eight times its memory.
 pub const SPLIT_BYTES: usize = 16 << 10;
+/// What an arrow to a position starts with.
+pub const ARROWS: &str = "-╭┌,";
 pub const DIGITS: &str = "0123456789";
 
 /// What a word suggests about its line.
@@ -36,7 +38,9 @@ pub fn sign(word: &str) -> Option<Sign> {
         | "missing" | "invalid" | "undefined" | "unexpected" | "unknown" | "unresolved"
         | "mismatch" | "broken" | "killed" | "timed" | "timeout" | "such" | "wrong" | "illegal"
         | "differ" | "differs" | "violation" | "uncaught" | "unhandled" | "incorrectly"
-        | "unbound" | "leak" => Sign::Trouble,
+        | "unbound" | "leak" | "missed" | "exceeded" | "exceeds" | "forbidden" | "incompatible" => {
+            Sign::Trouble
+        }
         "warning" | "warn" | "warnings" | "deprecated" | "deprecation" => Sign::Warning,
         "note" | "help" | "hint" | "info" | "information" | "notice" | "debug" | "trace" => {
             Sign::Note
@@ -133,7 +137,8 @@ pub fn position_in(token: &str) -> Option<usize> {
         let after = after_any(&token[at + 1..], "[");
         // `test_sum[7]` has a parameter, not a position.
         let is_parameter = opens_with(&token[at..], "[") && !ends_in(token, ",");
-        if opens_with(after, DIGITS) && !is_parameter && is_path(&token[..at]) {
+        let is_file = is_path(&token[..at]) || (token.starts_with('.') && has_letter(&token[..at]));
+        if opens_with(after, DIGITS) && !is_parameter && is_file {
             return Some(at);
         }
     }
@@ -170,6 +175,11 @@ pub fn is_code(word: &str) -> bool {
 /// Whether `text` points into code that is not the project's own.
 pub fn is_in_library(text: &str) -> bool {
     const MARKS: &str = "node_modules/|node:|-packages/|/usr/|/rustc/|/gems/|vendor/|.cargo/|java.base/|org.junit|\
-        /lib/python|<frozen|(<anonymous>)";
+        /lib/python|/go/src/|/pkg/mod/|<frozen|(<anonymous>)";
     has_any(text, MARKS)
+}
+
+/// Whether `word` is a time of day, such as `12:30:05.120`.
+pub fn is_clock(word: &str) -> bool {
+    word.matches(':').count() == 2 && word.split(':').all(is_number)
 }
