@@ -8,6 +8,7 @@ use super::words::{self, ARROWS, ends_in, opens_with};
 pub fn mark(lines: &mut [Line]) {
     mark_diffs(lines);
     mark_listings(lines);
+    mark_quotations(lines);
     mark_traces(lines);
     mark_values(lines);
     mark_messages(lines);
@@ -40,6 +41,23 @@ fn mark_diffs(lines: &mut [Line]) {
             lines[at].kind = Kind::Source;
         } else {
             is_in_diff = false;
+        }
+    }
+}
+
+/// Right under an error, two lines numbered in order are enough, and need no colon.
+fn mark_quotations(lines: &mut [Line]) {
+    let number_of = |line: &Line| line.text.split_whitespace().next()?.parse::<usize>().ok();
+    for at in 2..lines.len() {
+        let is_next = number_of(&lines[at])
+            .is_some_and(|number| number_of(&lines[at - 1]) == number.checked_sub(1));
+        let above = &lines[at - 2];
+        if is_next
+            && (above.kind == Kind::Source
+                || (above.kind == Kind::Error && words::has_path(above.text)))
+        {
+            lines[at - 1].kind = Kind::Source;
+            lines[at].kind = Kind::Source;
         }
     }
 }
@@ -108,11 +126,14 @@ fn mark_values(lines: &mut [Line]) {
     }
 }
 
-/// A line with no label is an error if an arrow to a position follows it, and source code if carets do.
+/// A line with no label is an error if it leads to a position, and source code if carets do.
 fn mark_messages(lines: &mut [Line]) {
     for at in 1..lines.len() {
         let text = lines[at].text.trim_start();
-        let points = lines[at].kind == Kind::Place && opens_with(text, ARROWS);
+        let is_announced = lines[at - 1].text.contains(": ")
+            && ends_in(lines[at - 1].text, ":")
+            && lines[at - 1].indent() < lines[at].indent();
+        let points = lines[at].kind == Kind::Place && (opens_with(text, ARROWS) || is_announced);
         let underlines = opens_with(text, "^~");
         let above = &mut lines[at - 1];
         if points

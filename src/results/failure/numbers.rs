@@ -73,7 +73,8 @@ impl Context {
         }
         let is_position = before
             .strip_suffix(':')
-            .is_some_and(|name| name.ends_with(char::is_alphabetic));
+            .is_some_and(|name| name.ends_with(char::is_alphanumeric))
+            || (before.ends_with('@') && after.starts_with(':'));
         let is_fraction = number.matches('.').count() == 1 && ends_in(number, DIGITS);
         is_position
             || ends_with_field(before)

@@ -138,7 +138,10 @@ fn group_under_errors(lines: &mut [Line]) -> Vec<usize> {
             let is_under = line.indent() > lines[head].indent() || lines[head].text.ends_with(':');
             let is_message =
                 matches!(line.kind, Kind::Plain | Kind::Trouble) && is_under && message_lines > 0;
-            if at == head || line.kind == Kind::Value || is_message {
+            if is_listed_place(line) {
+                keys.push(at);
+                message_lines = 0;
+            } else if at == head || line.kind == Kind::Value || is_message {
                 keys.push(at);
                 message_lines = message_lines.saturating_sub(usize::from(is_message));
             } else if line.kind != Kind::Blank || at > head + 1 {
@@ -148,6 +151,12 @@ fn group_under_errors(lines: &mut [Line]) -> Vec<usize> {
         lines[at].head = head;
     }
     keys
+}
+
+/// One error may stand over a list of positions, each as in `Location: cart.py:7`. A stack's frames have no such label.
+fn is_listed_place(line: &Line) -> bool {
+    let has_label = matches!(words::split(line.text)[..], [label, place] if label.ends_with(':') && words::has_position(place));
+    line.kind == Kind::Place && line.indent() == 0 && has_label && line.is_located()
 }
 
 /// Two lines with a dash may as well be a list as a diff.

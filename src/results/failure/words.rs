@@ -175,7 +175,7 @@ pub fn is_code(word: &str) -> bool {
 /// Whether `text` points into code that is not the project's own.
 pub fn is_in_library(text: &str) -> bool {
     const MARKS: &str = "node_modules/|node:|-packages/|/usr/|/rustc/|/gems/|vendor/|.cargo/|java.base/|org.junit|\
-        /lib/python|/go/src/|/pkg/mod/|<frozen|(<anonymous>)";
+        /lib/python|/go/src/|/pkg/mod/|<frozen|(<anonymous>)|(index |(native)";
     has_any(text, MARKS)
 }
 
