@@ -35,6 +35,9 @@ fn mark_diffs(lines: &mut [Line]) {
         } else if text.starts_with("@@ ") || text.starts_with("+++ ") {
             is_in_diff = true;
             lines[at].kind = Kind::Blank;
+        } else if is_in_diff && (text == "+" || text == "-") {
+            // Which empty line a diff picks depends on the lines around it.
+            lines[at].kind = Kind::Source;
         } else if is_in_diff && opens_with(text, "+-") && !text.starts_with("---") {
             lines[at].kind = Kind::Value;
         } else if is_in_diff && text.starts_with(' ') {

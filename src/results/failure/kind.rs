@@ -63,6 +63,7 @@ pub fn of(line: &str) -> Kind {
         || has_any(line, "# TODO|# SKIP|# skip")
         || line.ends_with(": Passed")
         || clears_file(&tokens)
+        || finds_file_in_order(line, &signs)
     {
         Kind::Pass
     } else if tokens.len() > 4 && !words::has_letter(line) && !opens_with(line, "+-[{0123456789") {
@@ -169,6 +170,13 @@ fn clears_file(tokens: &[&str]) -> bool {
     is_clear && words::is_path(tokens[0]) && words::position_in(tokens[0]).is_none()
 }
 
+/// As in `no change for cart.toml`.
+fn finds_file_in_order(line: &str, signs: &Signs) -> bool {
+    const PHRASES: &str = "no change|No change|unchanged|already well|already formatted|already sorted|is up to date|is clean";
+    let has_fault = signs.label.is_some() || signs.has_trouble || signs.after_position.is_some();
+    signs.has_path && !has_fault && has_any(line, PHRASES)
+}
+
 /// Whether `line` starts like `12 | code`, `> 12 | code`, `12  code` or `| ^^^`.
 fn has_gutter(line: &str) -> bool {
     let numbered = words::after_any(line, ">❯ ");
@@ -192,7 +200,8 @@ fn is_place(line: &str, first: &str, signs: &Signs) -> bool {
     let has_no_message = (words_after == 0 && signs.words <= 4)
         || (words_after == 2 && line.contains(": in "))
         || line.contains(" +0x");
-    is_frame || (has_no_message && signs.label.is_none() && !signs.has_failed)
+    is_frame
+        || (has_no_message && signs.label.is_none() && !signs.has_failed && !signs.has_pass_label)
 }
 
 fn is_total(line: &str, tokens: &[&str], mark: Option<Sign>, signs: &Signs) -> bool {
@@ -201,6 +210,11 @@ fn is_total(line: &str, tokens: &[&str], mark: Option<Sign>, signs: &Signs) -> b
         mark == Some(Sign::Error) && !tokens.get(1).is_some_and(|word| is_number(word));
     // So is a file's line in a summary, which gives several.
     let least = if signs.has_path { 2 } else { 1 };
+    let is_row =
+        opens_with(line, BARS) && ends_in(line, BARS) && !signs.has_path && !signs.has_failed;
+    if is_row && tokens.iter().filter(|token| is_number(bare(token))).count() >= 2 {
+        return true;
+    }
     // As in `Found 1 error in cart.ts:7`, which reads otherwise once there are two.
     if tokens[0] == "Found" && signs.totals > 0 {
         return true;

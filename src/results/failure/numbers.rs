@@ -7,8 +7,8 @@ use super::words::{self, DIGITS, Sign, bare, ends_in};
 use crate::text;
 use crate::text::is_among;
 
-/// Part of the name of a field that holds a position, a time or an id, as in `end_line` and `durationMs`.
-const FIELD_PARTS: &str = "line|column|_col|_row|time|duration|elapsed|seed|_ms";
+/// What the name of a field starts or ends with, if it holds a position, a time or an id: `end_line`, `durationMs`.
+const FIELD_PARTS: &str = "line column _col _row time duration elapsed seed _ms";
 const FIELDS: &str = "col row pid ppid port thread offset took";
 
 /// `line`, which is in lower case, with 0 for each of those numbers.
@@ -22,7 +22,10 @@ pub fn zeroed(line: &str) -> String {
         is_timed: judged
             .split(|character: char| !character.is_alphabetic())
             .any(|word| is_among(word, "ms secs seconds time duration elapsed")),
-        is_about_coverage: judged.contains("coverage"),
+        is_about_coverage: words::split(judged)
+            .into_iter()
+            .any(|token| bare(token) == "coverage"),
+        names_file: words::has_path(judged),
     };
     let mut kept = String::new();
     let mut done = 0;
@@ -60,6 +63,8 @@ struct Context {
     is_timed: bool,
     /// Such a total moves with every edit.
     is_about_coverage: bool,
+    /// Then a number that stands alone is a position or a size.
+    names_file: bool,
 }
 
 impl Context {
@@ -73,10 +78,11 @@ impl Context {
         }
         let is_position = before
             .strip_suffix(':')
-            .is_some_and(|name| name.ends_with(char::is_alphanumeric))
-            || (before.ends_with('@') && after.starts_with(':'));
+            .is_some_and(|name| name.ends_with(char::is_alphanumeric));
         let is_fraction = number.matches('.').count() == 1 && ends_in(number, DIGITS);
+        let stands_alone = ends_in(before, " (:,@") && number.matches('.').count() < 2;
         is_position
+            || (self.names_file && stands_alone)
             || ends_with_field(before)
             || self.is_about_coverage
             || (self.is_timed && is_fraction)
@@ -87,7 +93,10 @@ impl Context {
 fn ends_with_field(text: &str) -> bool {
     let named = text.trim_end_matches(|last| "\"':=, ".contains(last));
     let name = &named[named.trim_end_matches(is_name_character).len()..];
-    let is_field = is_among(name, FIELDS) || words::has_any(name, FIELD_PARTS);
+    let is_field = is_among(name, FIELDS)
+        || FIELD_PARTS
+            .split(' ')
+            .any(|part| name.starts_with(part) || name.ends_with(part));
     is_field && text[named.len()..].contains(|between| ":=,".contains(between))
 }
 

@@ -11,6 +11,7 @@ use crate::sort;
 /// Added to what is not part of the most recently joined reports.
 const OLD: usize = 24;
 const NEAREST_FILE: usize = 5;
+const PARENT: usize = 8;
 const TOTAL: usize = 9;
 const STRAY: usize = 14;
 const MOST_STRAYS: usize = 6;
@@ -145,6 +146,22 @@ impl Costs<'_> {
         }
     }
 
+    /// The titles that an indented error stands under.
+    fn add_parents(&mut self, head: usize, cost: usize, has_joined: bool) {
+        let lines = self.lines;
+        let mut indent = lines[head].indent();
+        for at in (head.saturating_sub(REACH)..head).rev() {
+            let line = &lines[at];
+            if line.kind != Kind::Blank && line.indent() < indent {
+                if line.kind != Kind::Plain || line.indent() == 0 {
+                    return;
+                }
+                indent = line.indent();
+                self.offer(at, cost, has_joined);
+            }
+        }
+    }
+
     fn add_report(&mut self, head: usize, base: usize, has_joined: bool) {
         let lines = self.lines;
         self.offer(head, base, has_joined);
@@ -192,6 +209,7 @@ impl Costs<'_> {
         if !self.is_located {
             self.add_nearest_files(head, base + NEAREST_FILE, has_joined);
         }
+        self.add_parents(head, base + PARENT, has_joined);
         let above = (0..head)
             .rev()
             .take(2 * LEAD_IN)

@@ -225,6 +225,7 @@ fn a_changed_value_or_one_more_failure_is_new() {
             "a.c:1: error: no total\na.c:9: error: no total",
         ),
         ("a.c:1: error: no total", "b.c:1: error: no total"),
+        ("RuntimeError: 404", "RuntimeError: 500"),
         ("FAIL case_1", "FAIL case_2"),
         ("FAIL test_sum[1]", "FAIL test_sum[2]"),
         ("error: the status was 404", "error: the status was 500"),
@@ -282,6 +283,42 @@ fn the_lines_of_several_commands_are_told_apart_however_they_are_mixed() {
             identities.push(failure.identity);
         }
         assert!(identities.iter().all(|other| *other == identities[0]));
+    }
+}
+
+#[test]
+fn a_roll_call_may_grow_but_a_list_of_faults_may_not() {
+    let each = |count: usize, form: &str| -> String {
+        (0..count)
+            .map(|number| form.replace("NAME", &name(number)))
+            .collect()
+    };
+    let logged = "cart_test.go:7: totalling NAME\n--- PASS: NAME\n";
+    for (before, form, after, counts) in [
+        ("", logged, "--- FAIL: tax\n", false),
+        (
+            "ok 1 - adds\n",
+            "cart.py:7: rename NAME\n",
+            "not ok 2 - lint\n",
+            true,
+        ),
+        ("a.json\nunexpected token\n", "NAME.json\n", "", false),
+        ("", "NAME.go\n", "error: these need formatting\n", true),
+        (
+            "would format a.toml\n",
+            "no change for NAME.toml\n",
+            "",
+            false,
+        ),
+        (
+            "a.py:3: error: no parse\n",
+            "would format NAME.py\n",
+            "",
+            true,
+        ),
+    ] {
+        let output = |count| [before, &each(count, form), after].concat();
+        assert_eq!(is_new(&output(8), &output(9)), counts, "{form}");
     }
 }
 

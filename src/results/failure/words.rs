@@ -38,9 +38,8 @@ pub fn sign(word: &str) -> Option<Sign> {
         | "missing" | "invalid" | "undefined" | "unexpected" | "unknown" | "unresolved"
         | "mismatch" | "broken" | "killed" | "timed" | "timeout" | "such" | "wrong" | "illegal"
         | "differ" | "differs" | "violation" | "uncaught" | "unhandled" | "incorrectly"
-        | "unbound" | "leak" | "missed" | "exceeded" | "exceeds" | "forbidden" | "incompatible" => {
-            Sign::Trouble
-        }
+        | "unbound" | "leak" | "would" | "missed" | "exceeded" | "exceeds" | "forbidden"
+        | "incompatible" => Sign::Trouble,
         "warning" | "warn" | "warnings" | "deprecated" | "deprecation" => Sign::Warning,
         "note" | "help" | "hint" | "info" | "information" | "notice" | "debug" | "trace" => {
             Sign::Note
