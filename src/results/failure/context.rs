@@ -4,6 +4,10 @@ use super::kind::{self, Kind};
 use super::outline::Line;
 use super::sections;
 use super::words::{self, ARROWS, ends_in, opens_with};
+use crate::sort;
+
+/// A position must come up so often to be taken for that of a log statement.
+const LEAST_LOGS: usize = 5;
 
 pub fn mark(lines: &mut [Line]) {
     mark_diffs(lines);
@@ -18,6 +22,7 @@ pub fn mark(lines: &mut [Line]) {
     mark_skipped(lines);
     mute_asides(lines);
     mark_siblings(lines);
+    mark_logs(lines);
 }
 
 /// In a diff, the header is the error, and unchanged lines are source code whatever they say.
@@ -52,8 +57,8 @@ fn mark_diffs(lines: &mut [Line]) {
 fn mark_quotations(lines: &mut [Line]) {
     let number_of = |line: &Line| line.text.split_whitespace().next()?.parse::<usize>().ok();
     for at in 2..lines.len() {
-        let is_next = number_of(&lines[at])
-            .is_some_and(|number| number_of(&lines[at - 1]) == number.checked_sub(1));
+        let is_next = number_of(&lines[at - 1])
+            .is_some_and(|number| number_of(&lines[at]) == Some(number.wrapping_add(1)));
         let above = &lines[at - 2];
         if is_next
             && (above.kind == Kind::Source
@@ -65,13 +70,15 @@ fn mark_quotations(lines: &mut [Line]) {
     }
 }
 
-/// A shell that traces its commands puts `+` before each. Nothing is taken away there, as it is in a diff.
+/// A shell that traces its commands puts `+` before each, as a diff does. Its own commands give it away.
 fn mark_traces(lines: &mut [Line]) {
-    let is_removed =
-        |line: &Line| line.kind == Kind::Value && line.text.trim_start().starts_with('-');
-    if lines
-        .iter()
-        .any(|line| is_removed(line) || line.text.starts_with("@@ "))
+    const SIGNS: &str = "++ |+ cd |+ set |+ exit |+ echo |+ '[' ";
+    let is_sign = |line: &Line| SIGNS.split('|').any(|sign| line.text.starts_with(sign));
+    let is_removed = |line: &Line| line.kind == Kind::Value && line.text.starts_with('-');
+    if !lines.iter().any(is_sign)
+        || lines
+            .iter()
+            .any(|line| is_removed(line) || line.text.starts_with("@@ "))
     {
         return;
     }
@@ -269,4 +276,31 @@ fn is_about_file(text: &str) -> bool {
         && words::is_path(file)
         && words::position_in(label).is_none()
         && !ends_in(message, ":")
+}
+
+/// What tests log may start with a position, as an error does: `cart_test.go:17: adding a mug`.
+///
+/// It shows by the very same position coming up again and again, among tests that pass.
+fn mark_logs(lines: &mut [Line]) {
+    // Each position, its line, and how many passes come before that.
+    let mut entries = Vec::new();
+    let mut passes = 0;
+    for (at, line) in lines.iter().enumerate() {
+        passes += usize::from(line.kind == Kind::Pass);
+        if line.kind == Kind::Error
+            && let Some(first) = line.text.split_whitespace().next()
+            && words::position_in(first).is_some()
+        {
+            entries.push((first, at, passes));
+        }
+    }
+    sort::ascending(&mut entries);
+    for alike in entries.chunk_by(|one, other| one.0 == other.0) {
+        let passes_among = alike[alike.len() - 1].2 - alike[0].2;
+        if alike.len() >= LEAST_LOGS && passes_among >= alike.len() / 2 {
+            for &(_, at, _) in alike {
+                lines[at].kind = Kind::Plain;
+            }
+        }
+    }
 }

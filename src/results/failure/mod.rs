@@ -7,7 +7,7 @@
 //! | Thin out output that is too long to keep | `sieve` |
 //! | Untangle several commands' lines | `streams` |
 //! | Judge each line by itself | `kind`, `signs`, `words` |
-//! | Judge it again among its neighbours | `context`, `sections`, `roll_calls`, `files` |
+//! | Judge it again among its neighbours | `context`, `sections`, `files` |
 //! | Group lines into reports, and find the key lines | `outline` |
 //! | Hash and count those | `numbers`, `stable`, `identity` |
 //! | Choose what to show | `rank` |
@@ -19,7 +19,6 @@ mod kind;
 mod numbers;
 mod outline;
 mod rank;
-mod roll_calls;
 mod sections;
 mod sieve;
 mod signs;

@@ -5,7 +5,7 @@
 
 use super::kind::{self, Kind};
 use super::words;
-use super::{context, files, roll_calls, sections, stable, streams};
+use super::{context, files, sections, stable, streams};
 
 /// How many lines after an error may still belong to it.
 pub const REACH: usize = 40;
@@ -71,7 +71,6 @@ pub fn read<'a>(texts: impl Iterator<Item = &'a str>, root: &str) -> Vec<Line<'a
         });
     }
     context::mark(&mut lines);
-    roll_calls::mark(&mut lines);
     files::mark(&mut lines);
     let has_errors = lines.iter().any(|line| line.kind == Kind::Error);
     let mut keys = if has_errors {

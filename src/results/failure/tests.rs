@@ -226,6 +226,10 @@ fn a_changed_value_or_one_more_failure_is_new() {
         ),
         ("a.c:1: error: no total", "b.c:1: error: no total"),
         ("RuntimeError: 404", "RuntimeError: 500"),
+        (
+            "a.py:1: error: no total\n0 warnings",
+            "a.py:1: error: no total\nb.py:2: error: no tax\n0 warnings",
+        ),
         ("FAIL case_1", "FAIL case_2"),
         ("FAIL test_sum[1]", "FAIL test_sum[2]"),
         ("error: the status was 404", "error: the status was 500"),
@@ -302,7 +306,14 @@ fn a_roll_call_may_grow_but_a_list_of_faults_may_not() {
             "not ok 2 - lint\n",
             true,
         ),
-        ("a.json\nunexpected token\n", "NAME.json\n", "", false),
+        (
+            "error: lint failed\n",
+            "NAME.py:3: line too long\nok 1 - adds\n",
+            "",
+            true,
+        ),
+        ("error: the file is stale\n", "+ NAME\n", "", true),
+        ("error: no total\n+ set -e\n", "+ check NAME\n", "", false),
         ("", "NAME.go\n", "error: these need formatting\n", true),
         (
             "would format a.toml\n",
