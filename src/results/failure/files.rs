@@ -3,7 +3,7 @@
 use super::kind::Kind;
 use super::outline::Line;
 use super::words::{self, ARROWS, opens_with};
-use crate::sort;
+use crate::{sort, text};
 
 pub fn mark(lines: &mut [Line]) {
     find_headings(lines);
@@ -90,7 +90,7 @@ fn promote_warnings(lines: &mut [Line]) {
 /// The first file that a line, or else its heading, names.
 fn file_of(lines: &[Line], at: usize) -> Option<String> {
     let text = lines[lines[at].heading.unwrap_or(at)].text;
-    let mut files = words::split(text)
+    let mut files = words::split(text::head(text, words::NAME_BYTES))
         .into_iter()
         .map(|token| &token[..words::position_in(token).unwrap_or(token.len())]);
     files.find(|file| words::is_path(file)).map(String::from)

@@ -6,6 +6,7 @@
 use super::kind::{self, Kind};
 use super::words;
 use super::{context, files, sections, stable, streams};
+use crate::text;
 
 /// How many lines after an error may still belong to it.
 pub const REACH: usize = 40;
@@ -95,6 +96,7 @@ pub fn read<'a>(texts: impl Iterator<Item = &'a str>, root: &str) -> Vec<Line<'a
     }
     for at in keys {
         let heading = lines[at].heading.map_or("", |heading| lines[heading].text);
+        let heading = text::head(heading, words::NAME_BYTES);
         // A rule's length follows the terminal's width.
         let text = sections::without_rule(lines[at].text);
         let heading = [lines[at].stream, sections::without_rule(heading)].join(" ");

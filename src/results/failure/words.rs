@@ -7,6 +7,8 @@ use crate::text::is_among;
 
 /// How much of a line is split, since its tokens take eight times its memory.
 pub const SPLIT_BYTES: usize = 16 << 10;
+/// How much of a path or a heading counts. It may be gone over many times.
+pub const NAME_BYTES: usize = 300;
 /// What an arrow to a position starts with.
 pub const ARROWS: &str = "-╭┌,";
 pub const DIGITS: &str = "0123456789";
@@ -132,8 +134,9 @@ pub fn has_extension(word: &str) -> bool {
 
 /// Where the position starts in a token such as `cart.rs:10:5`, `cart.ts(7,24)` or `Cart.java:[7,24]`.
 pub fn position_in(token: &str) -> Option<usize> {
-    for (at, _) in token.match_indices([':', '(', '[']) {
-        let after = after_any(&token[at + 1..], "[");
+    for (at, _) in text::head(token, NAME_BYTES).match_indices([':', '(', '[']) {
+        let after = &token[at + 1..];
+        let after = after.strip_prefix('[').unwrap_or(after);
         // `test_sum[7]` has a parameter, not a position.
         let is_parameter = opens_with(&token[at..], "[") && !ends_in(token, ",");
         let is_file = is_path(&token[..at]) || (token.starts_with('.') && has_letter(&token[..at]));
