@@ -4,10 +4,6 @@ use super::kind::{self, Kind};
 use super::outline::Line;
 use super::sections;
 use super::words::{self, ARROWS, ends_in, opens_with};
-use crate::sort;
-
-/// A position must come up so often to be taken for that of a log statement.
-const LEAST_LOGS: usize = 5;
 
 pub fn mark(lines: &mut [Line]) {
     mark_diffs(lines);
@@ -278,29 +274,27 @@ fn is_about_file(text: &str) -> bool {
         && !ends_in(message, ":")
 }
 
-/// What tests log may start with a position, as an error does: `cart_test.go:17: adding a mug`.
+/// What tests log may start with a position, as an error does. It shows by standing indented right above passes.
 ///
-/// It shows by the very same position coming up again and again, among tests that pass.
+/// Parallel tests mix their lines, so then no such line is an error unless its words say so.
 fn mark_logs(lines: &mut [Line]) {
-    // Each position, its line, and how many passes come before that.
-    let mut entries = Vec::new();
-    let mut passes = 0;
-    for (at, line) in lines.iter().enumerate() {
-        passes += usize::from(line.kind == Kind::Pass);
-        if line.kind == Kind::Error
-            && let Some(first) = line.text.split_whitespace().next()
-            && words::position_in(first).is_some()
-        {
-            entries.push((first, at, passes));
-        }
+    let is_above_pass = |pair: &&[Line]| {
+        pair[1].kind == Kind::Pass && pair[1].indent() < pair[0].indent() && may_be_log(&pair[0])
+    };
+    if lines.windows(2).filter(is_above_pass).count() < 3 {
+        return;
     }
-    sort::ascending(&mut entries);
-    for alike in entries.chunk_by(|one, other| one.0 == other.0) {
-        let passes_among = alike[alike.len() - 1].2 - alike[0].2;
-        if alike.len() >= LEAST_LOGS && passes_among >= alike.len() / 2 {
-            for &(_, at, _) in alike {
-                lines[at].kind = Kind::Plain;
-            }
-        }
+    for line in lines.iter_mut().filter(|line| may_be_log(line)) {
+        line.kind = Kind::Plain;
     }
+}
+
+fn may_be_log(line: &Line) -> bool {
+    let Some((position, message)) = line.text.trim_start().split_once(' ') else {
+        return false;
+    };
+    line.kind == Kind::Error
+        && line.indent() > 0
+        && words::position_in(position).is_some()
+        && matches!(kind::of(message), Kind::Plain | Kind::Progress)
 }

@@ -297,9 +297,15 @@ fn a_roll_call_may_grow_but_a_list_of_faults_may_not() {
             .map(|number| form.replace("NAME", &name(number)))
             .collect()
     };
-    let logged = "cart_test.go:7: totalling NAME\n--- PASS: NAME\n";
+    let logged = "    cart_test.go:7: totalling NAME\n--- PASS: NAME\n";
     for (before, form, after, counts) in [
         ("", logged, "--- FAIL: tax\n", false),
+        (
+            "--- PASS: adds\n",
+            "    cart_test.go:9: no NAME\n",
+            "--- FAIL: tax\n",
+            true,
+        ),
         (
             "ok 1 - adds\n",
             "cart.py:7: rename NAME\n",
