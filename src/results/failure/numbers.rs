@@ -1,9 +1,10 @@
-//! Numbers that differ from run to run, and that only punctuation sets apart: `time=1.5ms`, `{line,6}`, `Cart.adds:9`.
+//! Tells the numbers that mean something from those that differ from run to run.
 //!
-//! Once a line has begun a comparison, its numbers are values.
+//! Tools write positions, times and ordinals in countless ways: `time=1.5ms`, `{line,6}`, `21/55`, `<26--28>`. So the rule
+//! is turned around: a number counts in a comparison, in a name, as a field's value, or as a word of a sentence.
 
 use super::kind;
-use super::words::{self, DIGITS, Sign, bare, ends_in};
+use super::words::{self, Sign, bare, opens_with};
 use crate::text;
 use crate::text::is_among;
 
@@ -13,7 +14,7 @@ const FIELDS: &str = "col row pid ppid port thread offset took";
 
 /// `line`, which is in lower case, with 0 for each of those numbers.
 pub fn zeroed(line: &str) -> String {
-    let judged = if kind::is_changed(line.trim_start()) {
+    let judged = if kind::is_changed(line.trim_start()) || !words::has_letter(line) {
         ""
     } else {
         before_comparison(text::head(line, words::SPLIT_BYTES))
@@ -25,7 +26,10 @@ pub fn zeroed(line: &str) -> String {
         is_about_coverage: words::split(judged)
             .into_iter()
             .any(|token| bare(token) == "coverage"),
-        names_file: words::has_path(judged),
+        is_bookkeeping: words::has_path(judged)
+            || words::split(judged)
+                .windows(3)
+                .any(|three| three.iter().all(|token| words::is_number(token))),
     };
     let mut kept = String::new();
     let mut done = 0;
@@ -63,8 +67,8 @@ struct Context {
     is_timed: bool,
     /// Such a total moves with every edit.
     is_about_coverage: bool,
-    /// Then a number that stands alone is a position or a size.
-    names_file: bool,
+    /// It names a file or is a table's row, so that even a number among its words is a position, a size or a total.
+    is_bookkeeping: bool,
 }
 
 impl Context {
@@ -76,17 +80,42 @@ impl Context {
         if !suffix.is_empty() {
             return words::is_unit(suffix);
         }
-        let is_position = before
-            .strip_suffix(':')
-            .is_some_and(|name| name.ends_with(char::is_alphanumeric));
-        let is_fraction = number.matches('.').count() == 1 && ends_in(number, DIGITS);
-        let stands_alone = ends_in(before, " (:,@") && number.matches('.').count() < 2;
-        is_position
-            || (self.names_file && stands_alone)
-            || ends_with_field(before)
-            || self.is_about_coverage
-            || (self.is_timed && is_fraction)
+        let dots = number.trim_end_matches('.').matches('.').count();
+        if ends_with_field(before) || self.is_about_coverage || (self.is_timed && dots == 1) {
+            return true;
+        }
+        let is_version = dots > 1;
+        // A later step knows a date by its shape.
+        let is_year = number.len() == 4 && opens_with(after, "-/");
+        if is_version || is_year || is_in_name(before, after) {
+            return false;
+        }
+        let is_word = before
+            .trim_end_matches(|last| "($-+".contains(last))
+            .chars()
+            .next_back()
+            .is_none_or(char::is_whitespace)
+            && words::after_any(after, ".,;)%!")
+                .chars()
+                .next()
+                .is_none_or(char::is_whitespace);
+        !is_word || self.is_bookkeeping
     }
+}
+
+/// As in `test_sum[2]`, `case-2`, `code=404`, `"404"` and `"total":900`.
+fn is_in_name(before: &str, after: &str) -> bool {
+    let mut back = before.chars().rev();
+    let is_joined = match (back.next(), back.next()) {
+        (Some('"' | '\'' | '`'), _) | (Some(':'), Some('"' | '\'')) => true,
+        (Some('-'), Some(last)) => last.is_alphanumeric(),
+        (Some('[' | '(' | '/' | '=' | '.' | '#'), Some(last)) => is_name_character(last),
+        _ => false,
+    };
+    is_joined
+        || after
+            .strip_prefix('-')
+            .is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
 }
 
 /// As in `line=`, `"end_line": ` and `{line,`.
