@@ -73,23 +73,10 @@ pub fn read<'a>(texts: impl Iterator<Item = &'a str>, root: &str) -> Vec<Line<'a
     }
     context::mark(&mut lines);
     files::mark(&mut lines);
-    let has_errors = lines.iter().any(|line| line.kind == Kind::Error);
-    let mut keys = if has_errors {
-        group_under_errors(&mut lines)
-    } else {
-        group_as_list(&mut lines)
-    };
-    if keys.is_empty() {
-        keys.extend(
-            (0..lines.len()).filter(|&at| {
-                matches!(lines[at].kind, Kind::Total | Kind::Progress | Kind::Source)
-            }),
-        );
-    }
-    if keys
-        .iter()
-        .any(|&at| words::has_any(lines[at].text, "coverage|Coverage"))
-    {
+    let keys = group(&mut lines);
+    // Coverage figures do not count, but which files fall short does.
+    let is_about_coverage = |at: &usize| words::has_any(lines[*at].text, "coverage|Coverage");
+    if keys.iter().any(is_about_coverage) {
         for line in lines.iter_mut().filter(|line| line.falls_short()) {
             line.hash = Some(stable::hash("", words::split(line.text)[0], root));
         }
@@ -103,6 +90,24 @@ pub fn read<'a>(texts: impl Iterator<Item = &'a str>, root: &str) -> Vec<Line<'a
         lines[at].hash = Some(stable::hash(&heading, text, root));
     }
     lines
+}
+
+/// Gives the lines their reports, and returns the key lines.
+fn group(lines: &mut [Line]) -> Vec<usize> {
+    if lines.iter().any(|line| line.kind == Kind::Error) {
+        return group_under_errors(lines);
+    }
+    let mut keys = group_as_list(lines);
+    // Where nothing else says what is wrong, what looked like an aside must.
+    let asides: &[Kind] = if keys.is_empty() {
+        &[Kind::Total, Kind::Progress, Kind::Source]
+    } else if keys.iter().all(|&at| lines[at].kind == Kind::Path) {
+        &[Kind::Source]
+    } else {
+        &[]
+    };
+    keys.extend((0..lines.len()).filter(|&at| asides.contains(&lines[at].kind)));
+    keys
 }
 
 /// Gives each error the lines that follow it, and returns the key lines.
