@@ -12,25 +12,14 @@ use crate::text::is_among;
 const FIELD_PARTS: &str = "line column _col _row time duration elapsed seed _ms";
 const FIELDS: &str = "col row pid ppid port thread offset took";
 
-/// `line`, which is in lower case, with 0 for each of those numbers.
+/// `line`, which is in lower case, with 0 for each number that does not count.
 pub fn zeroed(line: &str) -> String {
     let judged = if kind::is_changed(line.trim_start()) || !words::has_letter(line) {
         ""
     } else {
         before_comparison(text::head(line, words::SPLIT_BYTES))
     };
-    let context = Context {
-        is_timed: judged
-            .split(|character: char| !character.is_alphabetic())
-            .any(|word| is_among(word, "ms secs seconds time duration elapsed")),
-        is_about_coverage: words::split(judged)
-            .into_iter()
-            .any(|token| bare(token) == "coverage"),
-        is_bookkeeping: words::has_path(judged)
-            || words::split(judged)
-                .windows(3)
-                .any(|three| three.iter().all(|token| words::is_number(token))),
-    };
+    let context = Context::of(judged);
     let mut kept = String::new();
     let mut done = 0;
     while let Some(length) = judged[done..].find(|next: char| next.is_ascii_digit()) {
@@ -72,6 +61,17 @@ struct Context {
 }
 
 impl Context {
+    fn of(line: &str) -> Context {
+        let tokens = words::split(line);
+        let mut letters = line.split(|character: char| !character.is_alphabetic());
+        let is_row = |three: &[&str]| three.iter().all(|token| words::is_number(token));
+        Context {
+            is_timed: letters.any(|word| is_among(word, "ms secs seconds time duration elapsed")),
+            is_about_coverage: tokens.iter().any(|token| bare(token) == "coverage"),
+            is_bookkeeping: words::has_path(line) || tokens.windows(3).any(is_row),
+        }
+    }
+
     fn varies(&self, before: &str, number: &str, after: &str) -> bool {
         if before.ends_with(is_name_character) {
             return false;
@@ -90,17 +90,18 @@ impl Context {
         if is_version || is_year || is_in_name(before, after) {
             return false;
         }
-        let is_word = before
-            .trim_end_matches(|last| "($-+".contains(last))
-            .chars()
-            .next_back()
-            .is_none_or(char::is_whitespace)
-            && words::after_any(after, ".,;)%!")
-                .chars()
-                .next()
-                .is_none_or(char::is_whitespace);
-        !is_word || self.is_bookkeeping
+        self.is_bookkeeping || !is_word(before, after)
     }
+}
+
+/// Whether only a sentence's punctuation stands between the number and the spaces around it.
+fn is_word(before: &str, after: &str) -> bool {
+    let previous = before
+        .trim_end_matches(|last| "($-+".contains(last))
+        .chars()
+        .next_back();
+    let next = words::after_any(after, ".,;)%!").chars().next();
+    previous.is_none_or(char::is_whitespace) && next.is_none_or(char::is_whitespace)
 }
 
 /// As in `test_sum[2]`, `case-2`, `code=404`, `"404"` and `"total":900`.

@@ -1,6 +1,6 @@
 //! Hashes a line without what differs from run to run.
 //!
-//! A number is taken for a value, and so counts, unless its shape or its neighbours show it to be something else.
+//! Of the numbers that `numbers` lets through, some are shown by their neighbours to be times, ids or totals.
 
 use super::words::{self, DIGITS, Sign, bare, ends_in, is_number, opens_with};
 use super::{kind, numbers};
@@ -15,7 +15,7 @@ const LABELS: &str = "line lines col column row pid process thread goroutine see
 const CALENDAR: &str =
     "mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec";
 /// What comes right before such a number within a token.
-const PREFIXES: &str = "127.0.0.1: ::1: thread- [gw #l ==";
+const PREFIXES: &str = "thread- [gw #l";
 
 /// A hash of `line` under `heading`, the file that it speaks of. It is stored, so a change makes old failures new once.
 pub fn hash(heading: &str, line: &str, root: &str) -> u64 {
@@ -173,23 +173,19 @@ impl Token<'_> {
         })
     }
 
-    /// The numbers in `cart.lua @ 12`, `L12`, `l.12` and `cart.ts(12, 5)`.
+    /// `L12` and `l.12`.
     fn is_position(&self) -> bool {
-        let continues_position =
-            ends_in(self.before, ",") && words::position_in(self.before).is_some();
-        match self.word.strip_prefix('l') {
-            Some(line) => is_number(line.trim_start_matches('.')) || words::is_bare_position(line),
-            None => is_number(self.word) && (self.before == "@" || continues_position),
-        }
+        self.word.strip_prefix('l').is_some_and(|line| {
+            is_number(line.trim_start_matches('.')) || words::is_bare_position(line)
+        })
     }
 
-    /// `#2`, `not ok 2`, `(failed - 2)`, and `[2/20]`.
+    /// `#2`, `not ok 2`, and `(failed - 2)`.
     fn is_ordinal(&self) -> bool {
         match self.after_number() {
-            None => false,
             Some("") if self.after.is_empty() => self.before == "-" && ends_in(self.text, ")"),
             Some("") => self.before == "ok" || opens_with(self.text, "#"),
-            Some(rest) => rest.strip_prefix('/').is_some_and(is_number) && ends_in(self.text, ")]"),
+            _ => false,
         }
     }
 
