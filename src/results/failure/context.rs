@@ -16,6 +16,7 @@ pub fn mark(lines: &mut [Line]) {
     sections::mark(lines);
     mark_pending(lines);
     mark_skipped(lines);
+    mark_bullets(lines);
     mute_asides(lines);
     mark_siblings(lines);
     mark_logs(lines);
@@ -227,6 +228,31 @@ fn mark_skipped(lines: &mut [Line]) {
                 && opens_with(&lines[ticked].text[indent..], kind::PASS_MARKS)
             {
                 lines[dashed].kind = Kind::Pass;
+            }
+        }
+    }
+}
+
+/// Where one item of a list is marked as failed, the others have passed, although they look like a diff.
+fn mark_bullets(lines: &mut [Line]) {
+    let is_item = |line: &Line| {
+        let text = line.text.trim_start();
+        line.indent() > 0 && (kind::is_changed(text) || opens_with(text, kind::FAIL_MARKS))
+    };
+    let has_failed = |line: &Line| {
+        opens_with(line.text.trim_start(), kind::FAIL_MARKS) || line.text.ends_with("[FAILED]")
+    };
+    for list in lines
+        .chunk_by_mut(|one, next| is_item(one) && is_item(next) && one.indent() == next.indent())
+    {
+        let has_bullet = |bullet| {
+            list.iter()
+                .any(|line| line.text.trim_start().starts_with(bullet))
+        };
+        let is_diff = has_bullet('+') && has_bullet('-');
+        if list.len() > 5 && !is_diff && list.iter().any(has_failed) {
+            for line in list.iter_mut().filter(|line| !has_failed(line)) {
+                line.kind = Kind::Pass;
             }
         }
     }

@@ -10,7 +10,7 @@ use crate::text::is_among;
 /// How much of a line is judged.
 const JUDGED_BYTES: usize = 400;
 pub const PASS_MARKS: &str = "✓✔√✅○↓↩";
-const FAIL_MARKS: &str = "✗✘✖×✕❌●⨯";
+pub const FAIL_MARKS: &str = "✗✘✖×✕❌●⨯";
 const WARNING_MARKS: &str = "⚠‼";
 const BARS: &str = "|│";
 /// What a frame around a message is drawn with.
@@ -61,7 +61,9 @@ pub fn of(line: &str) -> Kind {
     let signs = Signs::of(line);
     if mark == Some(Sign::Pass)
         || has_any(line, "# TODO|# SKIP|# skip")
-        || line.ends_with(": Passed")
+        || [": Passed", " [OK]"]
+            .iter()
+            .any(|ending| line.ends_with(ending))
         || clears_file(&tokens)
         || finds_file_in_order(line, &signs)
     {
@@ -133,7 +135,10 @@ fn by_words(line: &str, first: &str, signs: &Signs) -> Kind {
 
 /// As in `reading... [ 40%] cart`. Only asked of a line that shows no sign of trouble.
 fn is_step(line: &str, first: &str) -> bool {
-    (line.contains("... [") && line.contains("%]")) || is_among(first, "updating Updating")
+    let is_compiler_call = line.contains(" -c ") && line.contains(" -o ");
+    is_compiler_call
+        || (line.contains("... [") && line.contains("%]"))
+        || is_among(first, "updating Updating")
 }
 
 /// What a symbol says that comes before the first word, or right after a position.

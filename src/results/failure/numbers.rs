@@ -1,7 +1,7 @@
 //! Tells the numbers that mean something from those that differ from run to run.
 //!
 //! Tools write positions, times and ordinals in countless ways: `time=1.5ms`, `{line,6}`, `21/55`, `<26--28>`. So the rule
-//! is turned around: a number counts in a comparison, in a name, as a field's value, or as a word of a sentence.
+//! is turned around: a number counts in a comparison, in a name, as a field's value, or as the one number in a sentence.
 
 use super::kind;
 use super::words::{self, Sign, bare, opens_with};
@@ -56,7 +56,7 @@ struct Context {
     is_timed: bool,
     /// Such a total moves with every edit.
     is_about_coverage: bool,
-    /// It names a file or is a table's row, so that even a number among its words is a position, a size or a total.
+    /// It names a file or has several numbers, so that even a number among its words is a position, a size or a total.
     is_bookkeeping: bool,
 }
 
@@ -64,11 +64,14 @@ impl Context {
     fn of(line: &str) -> Context {
         let tokens = words::split(line);
         let mut letters = line.split(|character: char| !character.is_alphabetic());
-        let is_row = |three: &[&str]| three.iter().all(|token| words::is_number(token));
+        let numbers = tokens.iter().filter(|token| words::is_number(bare(token)));
+        let is_message = tokens
+            .first()
+            .is_some_and(|first| first.ends_with("error:") || first.ends_with("exception:"));
         Context {
             is_timed: letters.any(|word| is_among(word, "ms secs seconds time duration elapsed")),
             is_about_coverage: tokens.iter().any(|token| bare(token) == "coverage"),
-            is_bookkeeping: words::has_path(line) || tokens.windows(3).any(is_row),
+            is_bookkeeping: words::has_path(line) || (numbers.count() > 1 && !is_message),
         }
     }
 

@@ -15,7 +15,7 @@ const LABELS: &str = "line lines col column row pid process thread goroutine see
 const CALENDAR: &str =
     "mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec";
 /// What comes right before such a number within a token.
-const PREFIXES: &str = "thread- [gw #l";
+const PREFIXES: &str = "thread- [gw #l ==";
 
 /// A hash of `line` under `heading`, the file that it speaks of. It is stored, so a change makes old failures new once.
 pub fn hash(heading: &str, line: &str, root: &str) -> u64 {
