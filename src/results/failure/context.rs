@@ -133,7 +133,7 @@ fn mark_values(lines: &mut [Line]) {
     }
 }
 
-/// A line with no label is an error if it leads to a position, and source code if carets do.
+/// A line with no label is an error if it leads to a position or to quoted code, and source code if carets do.
 fn mark_messages(lines: &mut [Line]) {
     for at in 1..lines.len() {
         let text = lines[at].text.trim_start();
@@ -142,8 +142,12 @@ fn mark_messages(lines: &mut [Line]) {
             && lines[at - 1].indent() < lines[at].indent();
         let points = lines[at].kind == Kind::Place && (opens_with(text, ARROWS) || is_announced);
         let underlines = opens_with(text, "^~");
+        let quotes_code = lines[at].kind == Kind::Source
+            && lines[at - 1].kind == Kind::Plain
+            && lines[at - 1].indent() == 0
+            && words::has_path(lines[at - 1].text);
         let above = &mut lines[at - 1];
-        if points
+        if (points || quotes_code)
             && matches!(
                 above.kind,
                 Kind::Plain | Kind::Trouble | Kind::Value | Kind::Total | Kind::Verdict

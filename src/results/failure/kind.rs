@@ -177,7 +177,7 @@ fn clears_file(tokens: &[&str]) -> bool {
 
 /// As in `no change for cart.toml`.
 fn finds_file_in_order(line: &str, signs: &Signs) -> bool {
-    const PHRASES: &str = "no change|No change|unchanged|already well|already formatted|already sorted|is up to date|is clean";
+    const PHRASES: &str = "no change|No change|unchanged|Unchanged|already well|already formatted|already sorted|is up to date|is clean";
     let has_fault = signs.label.is_some() || signs.has_trouble || signs.after_position.is_some();
     signs.has_path && !has_fault && has_any(line, PHRASES)
 }
@@ -218,6 +218,12 @@ fn is_total(line: &str, tokens: &[&str], mark: Option<Sign>, signs: &Signs) -> b
     let is_row =
         opens_with(line, BARS) && ends_in(line, BARS) && !signs.has_path && !signs.has_failed;
     if is_row && tokens.iter().filter(|token| is_number(bare(token))).count() >= 2 {
+        return true;
+    }
+    if let [noun, ":", number] = tokens
+        && is_number(number)
+        && words::is_counted(&noun.to_ascii_lowercase())
+    {
         return true;
     }
     // As in `Found 1 error in cart.ts:7`, which reads otherwise once there are two.

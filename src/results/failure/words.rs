@@ -138,7 +138,7 @@ pub fn position_in(token: &str) -> Option<usize> {
         let after = &token[at + 1..];
         let after = after.strip_prefix('[').unwrap_or(after);
         // `test_sum[7]` has a parameter, not a position.
-        let is_parameter = opens_with(&token[at..], "[") && !ends_in(token, ",");
+        let is_parameter = opens_with(&token[at..], "[") && !ends_in(token, ",:");
         let is_file = is_path(&token[..at]) || (token.starts_with('.') && has_letter(&token[..at]));
         if opens_with(after, DIGITS) && !is_parameter && is_file {
             return Some(at);
