@@ -72,6 +72,8 @@ struct Reader<'a> {
     max_values: usize,
     /// Those that do not stop the reading.
     mistakes: Vec<Mistake>,
+    /// Those of the objects that are still open. Each object so gets its memory once, at its final size.
+    members: Vec<Member>,
 }
 
 impl Reader<'_> {
@@ -83,6 +85,7 @@ impl Reader<'_> {
             values_read: 0,
             max_values: MAX_VALUES_IN_SMALL_FILE.max(bytes.len() / BYTES_PER_VALUE),
             mistakes: Vec::new(),
+            members: Vec::new(),
         })
     }
 
@@ -204,10 +207,12 @@ impl Reader<'_> {
 
     fn object(&mut self, depth: usize) -> Result<Value, Mistake> {
         self.at += 1;
-        let mut members = Vec::new();
-        while self.has_next_item(b'}', members.is_empty())? {
-            members.push(self.member(depth)?);
+        let first = self.members.len();
+        while self.has_next_item(b'}', self.members.len() == first)? {
+            let member = self.member(depth)?;
+            self.members.push(member);
         }
+        let members = self.members.split_off(first);
         self.note_duplicates(&members);
         Ok(Value::Object(members))
     }

@@ -68,7 +68,8 @@ struct Writer<'a> {
     out: String,
     /// One level of indentation, or `None` for a single line.
     unit: Option<&'a str>,
-    depth: usize,
+    /// A newline, and the indentation of the present level.
+    line_start: String,
 }
 
 impl Writer<'_> {
@@ -76,7 +77,7 @@ impl Writer<'_> {
         let mut writer = Writer {
             out: String::new(),
             unit,
-            depth: 0,
+            line_start: String::from(if unit.is_some() { "\n" } else { "" }),
         };
         writer.value(json);
         writer.out
@@ -134,7 +135,7 @@ impl Writer<'_> {
 
     fn open(&mut self, opener: char) {
         self.out.push(opener);
-        self.depth += 1;
+        self.line_start += self.unit.unwrap_or_default();
     }
 
     fn start_item(&mut self, index: usize) {
@@ -145,7 +146,8 @@ impl Writer<'_> {
     }
 
     fn close(&mut self, closer: char, item_count: usize) {
-        self.depth -= 1;
+        self.line_start
+            .truncate(self.line_start.len() - self.unit.map_or(0, str::len));
         if item_count > 0 {
             self.new_line();
         }
@@ -153,11 +155,6 @@ impl Writer<'_> {
     }
 
     fn new_line(&mut self) {
-        if let Some(unit) = self.unit {
-            self.out.push('\n');
-            for _ in 0..self.depth {
-                self.out += unit;
-            }
-        }
+        self.out += &self.line_start;
     }
 }
