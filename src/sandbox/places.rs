@@ -84,7 +84,12 @@ impl Places {
     pub fn resolve(&self, path: &Path, process: u32, follows: bool) -> PathBuf {
         let mut resolved = PathBuf::from("/");
         let mut rest = names_in_reverse(path);
-        let mut symlinks = 0;
+        // One call for the whole path spares one for each of its folders.
+        let mut symlinks_left = if sys::is_free_of_symlinks(path) {
+            0
+        } else {
+            MAX_SYMLINKS
+        };
         while let Some(name) = rest.pop() {
             if name == ".." {
                 resolved.pop();
@@ -97,10 +102,10 @@ impl Places {
             }
             resolved.push(name);
             if (follows || !rest.is_empty())
-                && symlinks < MAX_SYMLINKS
+                && symlinks_left > 0
                 && let Ok(target) = fs::read_link(&resolved)
             {
-                symlinks += 1;
+                symlinks_left -= 1;
                 resolved.pop();
                 if target.is_absolute() {
                     resolved.push("/");

@@ -204,3 +204,28 @@ pub fn birth_time(path: &Path) -> Option<SystemTime> {
         .checked_add(Duration::from_nanos(u64::from(answer[11] as u32)))?;
     UNIX_EPOCH.checked_add(age).filter(|_| is_known)
 }
+
+/// Whether the kernel meets no symlink in `path`, as far as that exists. `false` if it cannot tell.
+pub fn is_free_of_symlinks(path: &Path) -> bool {
+    let Ok(name) = CString::new(path.as_os_str().as_bytes()) else {
+        return false;
+    };
+    // From openat2(2): the flags, the mode and how to resolve. `O_PATH` opens no device or named pipe.
+    let how = [
+        (libc::O_PATH | libc::O_CLOEXEC) as u64,
+        0,
+        libc::RESOLVE_NO_SYMLINKS,
+    ];
+    // SAFETY: `name` is a C string, `how` has the kernel's layout, and the descriptor that we close is new.
+    let opened = unsafe {
+        check(libc::syscall(
+            libc::SYS_openat2,
+            libc::AT_FDCWD,
+            name.as_ptr(),
+            how.as_ptr(),
+            size_of_val(&how),
+        ))
+        .map(|descriptor| libc::close(descriptor as libc::c_int))
+    };
+    opened.is_ok() || opened.is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+}

@@ -14,7 +14,7 @@ pub mod tree;
 pub mod user;
 pub mod watch;
 
-pub use platform::{RELEASE_TARGET, birth_time, is_suspended, mounts};
+pub use platform::{RELEASE_TARGET, birth_time, is_free_of_symlinks, is_suspended, mounts};
 
 /// Turns the C convention of -1 and `errno` into a result.
 fn check<T: PartialEq + From<i8>>(returned: T) -> std::io::Result<T> {

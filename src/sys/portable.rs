@@ -71,3 +71,7 @@ pub fn mounts() -> Vec<Mount> {
 pub fn birth_time(path: &Path) -> Option<SystemTime> {
     path.metadata().ok()?.created().ok()
 }
+
+pub fn is_free_of_symlinks(_: &Path) -> bool {
+    false
+}
