@@ -16,6 +16,7 @@ use crate::sandbox::variables::ROUTINE_NAME;
 use crate::sys::signals;
 use crate::sys::streams::Stream;
 use crate::time::Time;
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io::Write;
 
@@ -82,7 +83,9 @@ impl<'a> Runner<'a> {
                 .say(&format!("routines: {}", hold.for_anyone()));
             return Ok(Ending::Done);
         }
-        let start = self.take_lock(&order, &seen)?;
+        // A run in the background is followed by the results so far.
+        let so_far = args.is_background.then(|| seen.clone());
+        let start = self.take_lock(&order, seen)?;
         if args.is_strict {
             self.count_other_runs(&order, &start)?;
         }
@@ -97,8 +100,8 @@ impl<'a> Runner<'a> {
             }
             Start::Nothing => self.progress.say("routines: nothing is due"),
         }
-        if args.is_background {
-            let overview = Overview::live(self.project, self.registry, &seen, now);
+        if let Some(state) = &so_far {
+            let overview = Overview::live(self.project, self.registry, state, now);
             self.progress.say(&brief::text(&overview));
         }
         for line in self.annotations.left_out() {
@@ -112,9 +115,21 @@ impl<'a> Runner<'a> {
     }
 
     /// Only `--due` and `--background` step aside for another run, and with `--strict` not even `--due`.
-    fn take_lock(&self, order: &Order, seen: &State) -> Result<Start<'a>> {
-        let start = Run::take(self.project, self.registry, order.clone(), seen, false)?;
+    fn take_lock(&self, order: &Order, seen: State) -> Result<Start<'a>> {
         let steps_aside = self.args.is_background || (order.is_for_due && !self.args.is_strict);
+        // A run that waits for what is due must know which results came meanwhile.
+        let before_waiting = if order.is_for_due && !steps_aside {
+            seen.clone()
+        } else {
+            State::default()
+        };
+        let start = Run::take(
+            self.project,
+            self.registry,
+            order.clone(),
+            Cow::Owned(seen),
+            false,
+        )?;
         if steps_aside || !matches!(start, Start::Busy) {
             return Ok(start);
         }
@@ -133,7 +148,13 @@ impl<'a> Runner<'a> {
         {
             console::warn("waiting for another run to end");
         }
-        Run::take(self.project, self.registry, order.clone(), seen, true)
+        Run::take(
+            self.project,
+            self.registry,
+            order.clone(),
+            Cow::Owned(before_waiting),
+            true,
+        )
     }
 
     /// Routines that were due a moment ago may have been run by somebody else. Their results count as ours.

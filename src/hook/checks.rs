@@ -15,6 +15,7 @@ use crate::run::reuse::Reuse;
 use crate::run::{Options, Order, Run, Start, background};
 use crate::sort;
 use crate::time::Time;
+use std::borrow::Cow;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant};
 
@@ -197,7 +198,7 @@ impl<'a> Checks<'a> {
                     self.project,
                     &self.registry,
                     wanted.order(),
-                    &self.state,
+                    Cow::Borrowed(&self.state),
                     false,
                 )? {
                     Start::Busy => {}
@@ -265,7 +266,9 @@ impl<'a> Checks<'a> {
     /// Takes in what has happened since the load. The files are looked at again only for a new result.
     fn refresh(&mut self) -> Result<()> {
         self.activity = Activity::of(self.project);
-        let mut state = self.state.reload(self.project)?;
+        let Some(mut state) = self.state.newer(self.project)? else {
+            return Ok(());
+        };
         if self
             .registry
             .routines

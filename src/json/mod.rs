@@ -9,7 +9,7 @@ mod write;
 
 pub use mistake::{Mistake, decode, describe};
 pub use read::{parse, parse_loosely, parse_message, parse_with_comments};
-pub use write::quote;
+pub use write::{pretty_table, quote};
 
 /// A value, with its byte range in the text that it was read from.
 #[derive(Debug, Clone, Default)]

@@ -1,6 +1,6 @@
 //! The writer. Its text is safe to show on a terminal and in a GitHub Actions log.
 
-use super::{Json, Member, Value};
+use super::{Json, Value};
 use crate::text::is_hidden;
 use std::fmt::Write;
 
@@ -64,6 +64,33 @@ impl Json {
     }
 }
 
+/// As [`Json::pretty`] for the object `{key: {members}, ...rest}`, with one member in memory at a time.
+pub fn pretty_table(
+    key: &str,
+    members: &mut dyn Iterator<Item = (&str, Json)>,
+    rest: &Json,
+) -> String {
+    let mut writer = Writer::new(Some("  "));
+    writer.open('{');
+    writer.start_item(0);
+    write_string(&mut writer.out, key);
+    writer.out += ": ";
+    writer.open('{');
+    let mut count = 0;
+    for (name, json) in members {
+        writer.start_item(count);
+        writer.member(name, &json);
+        count += 1;
+    }
+    writer.close('}', count);
+    for member in rest.members() {
+        writer.start_item(1);
+        writer.member(&member.key, &member.json);
+    }
+    writer.close('}', 1);
+    writer.out + "\n"
+}
+
 struct Writer<'a> {
     out: String,
     /// One level of indentation, or `None` for a single line.
@@ -73,12 +100,16 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn text_of(json: &Json, unit: Option<&str>) -> String {
-        let mut writer = Writer {
+    fn new(unit: Option<&str>) -> Writer<'_> {
+        Writer {
             out: String::new(),
             unit,
             line_start: String::from(if unit.is_some() { "\n" } else { "" }),
-        };
+        }
+    }
+
+    fn text_of(json: &Json, unit: Option<&str>) -> String {
+        let mut writer = Writer::new(unit);
         writer.value(json);
         writer.out
     }
@@ -102,19 +133,19 @@ impl Writer<'_> {
                 self.open('{');
                 for (index, member) in members.iter().enumerate() {
                     self.start_item(index);
-                    self.member(member);
+                    self.member(&member.key, &member.json);
                 }
                 self.close('}', members.len());
             }
         }
     }
 
-    fn member(&mut self, member: &Member) {
-        write_string(&mut self.out, &member.key);
+    fn member(&mut self, key: &str, json: &Json) {
+        write_string(&mut self.out, key);
         self.out += ": ";
-        match self.short_list(&member.json) {
+        match self.short_list(json) {
             Some(line) => self.out += &line,
-            None => self.value(&member.json),
+            None => self.value(json),
         }
     }
 

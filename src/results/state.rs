@@ -32,26 +32,26 @@ pub struct State {
 impl State {
     /// Reads the project's results. Before the first run there are none.
     pub fn load(project: &Project) -> Result<State> {
-        State::default().reload(project)
+        Ok(State::default().newer(project)?.unwrap_or_default())
     }
 
-    /// The results as they are now. If the file is still the one that this was read from, it is not parsed again.
-    pub(crate) fn reload(&self, project: &Project) -> Result<State> {
+    /// The results as they are now; `None` if the file is still the one that this was read from.
+    pub(crate) fn newer(&self, project: &Project) -> Result<Option<State>> {
         let Some(folder) = project.store.open()? else {
-            return Ok(State::default());
+            return Ok(Some(State::default()));
         };
         let Some(bytes) = folder.read(FILE, MAX_BYTES)? else {
-            return Ok(State::default());
+            return Ok(Some(State::default()));
         };
         let mut hasher = DefaultHasher::new();
         hasher.write(&bytes);
         let checksum = Some(hasher.finish());
         if checksum == self.checksum && self.damage.is_empty() {
-            return Ok(self.clone());
+            return Ok(None);
         }
         let mut state = State::parse(&bytes, &project.show(&folder.path().join(FILE)))?;
         state.checksum = checksum.filter(|_| state.damage.is_empty());
-        Ok(state)
+        Ok(Some(state))
     }
 
     fn parse(bytes: &[u8], place: &str) -> Result<State> {
@@ -158,15 +158,13 @@ impl State {
     }
 
     fn text(&self) -> String {
-        let mut routines = object! {};
         let mut entries = Vec::from_iter(&self.entries);
         sort::by(&mut entries, |(one, _), (other, _)| one.cmp(other));
-        for (name, entry) in entries {
-            routines = routines.with(name, entry.to_json());
-        }
-        object! {"routines": routines, "version": VERSION}
-            .with_all(&self.unknown)
-            .pretty()
+        let mut members = entries
+            .into_iter()
+            .map(|(name, entry)| (name.as_str(), entry.to_json()));
+        let rest = object! {"version": VERSION}.with_all(&self.unknown);
+        json::pretty_table("routines", &mut members, &rest)
     }
 
     pub(crate) fn save(&self, folder: &Folder) -> Result<()> {
@@ -216,6 +214,13 @@ mod tests {
         assert!(text.len() * ROUTINES <= MAX_BYTES, "{}", text.len());
         let state = State::parse(text.as_bytes(), "state").unwrap();
         assert_eq!(state.finding("a").unwrap().output, output);
+    }
+
+    #[test]
+    fn the_file_is_laid_out_as_any_other() {
+        for text in [State::default().text(), stored("a\nb", &["c".into()])] {
+            assert_eq!(json::parse(text.as_bytes()).unwrap().pretty(), text);
+        }
     }
 
     #[test]

@@ -23,6 +23,7 @@ use crate::results::standing::{self, Look};
 use crate::results::state::State;
 use crate::text::visible;
 use crate::time::Time;
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
@@ -191,7 +192,7 @@ impl<'a> Run<'a> {
     ) -> Result<Start<'a>> {
         let seen = State::load(project)?;
         let order = selection.order(project, registry, &seen, Time::now()?)?;
-        Run::take(project, registry, order, &seen, wait)
+        Run::take(project, registry, order, Cow::Owned(seen), wait)
     }
 
     /// Takes the lock for an `order` that was drawn up from the results `seen`. An empty one writes nothing.
@@ -199,7 +200,7 @@ impl<'a> Run<'a> {
         project: &'a Project,
         registry: &'a Registry,
         mut order: Order,
-        seen: &State,
+        seen: Cow<State>,
         wait: bool,
     ) -> Result<Start<'a>> {
         if order.routines.is_empty() {
@@ -215,12 +216,15 @@ impl<'a> Run<'a> {
         } else {
             return Ok(Start::Busy);
         };
-        let mut state = seen.reload(project)?;
-        if order.is_for_due {
+        let newer = seen.newer(project)?;
+        if order.is_for_due
+            && let Some(newer) = &newer
+        {
             order
                 .routines
-                .retain(|index| !state.has_newer_result(seen, &registry.routines[*index].name));
+                .retain(|index| !newer.has_newer_result(&seen, &registry.routines[*index].name));
         }
+        let mut state = newer.unwrap_or_else(|| seen.into_owned());
         if order.routines.is_empty() {
             return Ok(Start::Nothing);
         }
