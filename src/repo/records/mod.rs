@@ -78,27 +78,27 @@ impl<'a> Records<'a> {
         {
             return locked.read();
         }
-        self.read_unlocked(&folders)
+        self.read_unlocked(&folders, None)
     }
 
     /// The record called `name`, without reading the repository's others.
     pub fn get(&self, name: &str) -> Result<Option<Record>> {
-        Ok(self.folders()?.read(Some(name))?.pop())
+        Ok(self.read_unlocked(&self.folders()?, Some(name))?.pop())
     }
 
     /// As [`Records::read`], but nothing is moved.
     pub fn peek(&self) -> Result<Vec<Record>> {
-        self.read_unlocked(&self.folders()?)
+        self.read_unlocked(&self.folders()?, None)
     }
 
-    fn read_unlocked(&self, folders: &Folders) -> Result<Vec<Record>> {
-        let records = folders.read(None)?;
+    fn read_unlocked(&self, folders: &Folders, only: Option<&str>) -> Result<Vec<Record>> {
+        let records = folders.read(only)?;
         // Another process may have made the repository's folder meanwhile, and moved records there.
         if folders.home.is_none()
             && !folders.waiting.is_empty()
             && self.repository.open_child(self.kind)?.is_some()
         {
-            return self.folders()?.read(None);
+            return self.folders()?.read(only);
         }
         Ok(records)
     }
