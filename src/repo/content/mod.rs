@@ -128,13 +128,13 @@ impl Snapshot {
         let mut touched = Vec::new();
         for row in &self.table.rows {
             let path = self.table.path(row);
-            let Some(seen) = row.seen.filter(|_| inputs.covers(path)) else {
+            let Some(seen) = row.seen else {
                 continue;
             };
             let changed_before = earlier.and_then(|earlier| earlier.ctime_at(path));
             let is_rewritten =
                 seen.exists() && changed_before.is_some_and(|changed| changed != seen.changed);
-            if is_rewritten || seen.changed_between(start, self.taken) {
+            if (is_rewritten || seen.changed_between(start, self.taken)) && inputs.covers(path) {
                 touched.push(String::from_utf8_lossy(path).into_owned());
             }
         }

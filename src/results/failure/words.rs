@@ -139,8 +139,8 @@ pub fn position_in(token: &str) -> Option<usize> {
         let after = after.strip_prefix('[').unwrap_or(after);
         // `test_sum[7]` has a parameter, not a position.
         let is_parameter = opens_with(&token[at..], "[") && !ends_in(token, ",:");
-        let is_file = is_path(&token[..at]) || (token.starts_with('.') && has_letter(&token[..at]));
-        if opens_with(after, DIGITS) && !is_parameter && is_file {
+        let is_file = |name| is_path(name) || (token.starts_with('.') && has_letter(name));
+        if opens_with(after, DIGITS) && !is_parameter && is_file(&token[..at]) {
             return Some(at);
         }
     }
