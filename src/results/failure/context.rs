@@ -113,15 +113,14 @@ fn mark_listings(lines: &mut [Line]) {
 fn mark_values(lines: &mut [Line]) {
     for at in 1..lines.len() {
         let above = &lines[at - 1];
-        let is_announced =
-            above.kind == Kind::Value && (ends_in(above.text, ":") || above.text.ends_with(" was"));
         // As in `Expected`, a value, `to equal` and another value.
         let is_matcher = |line: &Line| line.text.trim_start().starts_with("to ");
-        let is_announced = is_announced
-            || (above.kind == Kind::Value
-                && (is_matcher(above)
-                    || is_matcher(&lines[at])
-                    || above.text.trim_start() == "Expected"));
+        let is_announced = above.kind == Kind::Value
+            && (ends_in(above.text, ":")
+                || above.text.ends_with(" was")
+                || above.text.trim_start() == "Expected"
+                || is_matcher(above)
+                || is_matcher(&lines[at]));
         if is_announced && matches!(lines[at].kind, Kind::Plain | Kind::Total | Kind::Path) {
             lines[at].kind = Kind::Value;
         }
